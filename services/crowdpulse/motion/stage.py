@@ -1,5 +1,6 @@
 """The motion stage of one camera."""
 
+from collections.abc import Mapping
 from functools import partial
 
 import cv2
@@ -7,7 +8,7 @@ import numpy as np
 
 from crowdpulse.motion.meter import MAX_GAP_SECONDS, MotionMeter
 from crowdpulse.motion.outlook import Outlook
-from crowdpulse.motion.probes import open_probes
+from crowdpulse.motion.probes import Probe, open_probes
 from crowdpulse.motion.records import Observation, View
 from crowdpulse.motion.viewpoint import ViewWatch
 from crowdpulse.stage.interface import Snapshot, StageSettings, Tick, nest_all
@@ -25,10 +26,11 @@ def motion_version(preset: str) -> str:
 
 
 class MotionStage:
-    def __init__(self, settings: StageSettings) -> None:
+    def __init__(self, settings: StageSettings, probes: Mapping[str, Probe] | None = None) -> None:
+        """The probes are those of the settings' methods, unless others are given."""
         self._settings = settings
         self.version = motion_version(settings.preset)
-        self._probes = open_probes(settings)
+        self._probes = open_probes(settings) if probes is None else probes
         self._size: tuple[int, int] | None = None
         self._last_seconds: float | None = None
 

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from crowdpulse.features import paths
-from crowdpulse.motion.probes import Probe
 from crowdpulse.motion.records import View
 from crowdpulse.motion.stage import MotionStage
 from crowdpulse.motion.tracking import tracker
@@ -38,12 +37,6 @@ class Shot:
     """None for a shot that is not measured."""
 
 
-class _ProbedStage(MotionStage):
-    def __init__(self, settings: StageSettings, probes: dict[str, Probe]) -> None:
-        super().__init__(settings)
-        self._probes = probes
-
-
 def follow(
     shots: Iterable[Shot], learn_seconds: float, variants: Mapping[str, Variant]
 ) -> dict[str, Sightings]:
@@ -53,10 +46,8 @@ def follow(
     the usual speed, and the paper preset's flow is far slower.
     """
     settings = StageSettings(DEFAULT.name, (), learn_seconds)
-    probes: dict[str, Probe] = {
-        name: TrackProbe(settings, v.kind(v.tracking)) for name, v in variants.items()
-    }
-    stage = _ProbedStage(settings, probes)
+    probes = {name: TrackProbe(settings, v.kind(v.tracking)) for name, v in variants.items()}
+    stage = MotionStage(settings, probes)
     parts = {name: (paths.Paths(variant.features), Pace(), Tally()) for name, variant in variants.items()}
     for index, shot in enumerate(shots):
         view = View(shrink(shot.picture, DEFAULT.long_side_pixels, colour=False))
