@@ -2,7 +2,8 @@ from functools import cache
 
 import pytest
 
-from crowdpulse.evaluation.bench.site import encode_as_camera, rtsp_server
+from crowdpulse.evaluation.bench.inputs import encode_as_camera
+from crowdpulse.evaluation.bench.rig import rtsp_server
 from crowdpulse.simulation import Behaviour
 from tests import scenes
 from tests.video.cameras import RTSP_USERS

@@ -9,7 +9,7 @@ import cv2
 import pytest
 
 from crowdpulse.artifacts import Store
-from crowdpulse.evaluation.bench.site import free_port, running_site, wait_for
+from crowdpulse.evaluation.bench.rig import free_port, running_site, wait_for
 from crowdpulse.serving.processes import ServiceProcess
 from crowdpulse.video.sources import open_source
 from tests import scenes

@@ -3,7 +3,7 @@ from contextlib import closing, contextmanager
 import pytest
 
 from crowdpulse.errors import InputError
-from crowdpulse.evaluation.bench.site import free_port, wait_for, webhook_receiver
+from crowdpulse.evaluation.bench.rig import free_port, wait_for, webhook_receiver
 from crowdpulse.site import alerts, ledger, outbox
 from crowdpulse.site.config import Site
 from crowdpulse.site.ledger import Ledger

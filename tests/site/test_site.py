@@ -14,7 +14,7 @@ from paho.mqtt import client as paho
 from playwright.sync_api import expect, sync_playwright
 
 from crowdpulse.artifacts import Store
-from crowdpulse.evaluation.bench.site import (
+from crowdpulse.evaluation.bench.rig import (
     free_port,
     local_server,
     published,

@@ -12,7 +12,7 @@ from itertools import count
 
 import cv2
 
-from crowdpulse.evaluation.bench.site import PATIENCE_SECONDS
+from crowdpulse.evaluation.bench.rig import PATIENCE_SECONDS
 from crowdpulse.video.base import MissingFrame
 from tests.video.clips import picture
 

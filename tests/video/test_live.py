@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from crowdpulse.errors import UnavailableError
-from crowdpulse.evaluation.bench.site import free_port, published, rtsp_server, wait_for
+from crowdpulse.evaluation.bench.rig import free_port, published, rtsp_server, wait_for
 from crowdpulse.video import feed, live
 from crowdpulse.video.live import LiveSource
 from crowdpulse.video.locations import Location

@@ -3,6 +3,7 @@
 import json
 import shutil
 from collections.abc import Callable, Sequence
+from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated, Any, Protocol
@@ -30,8 +31,13 @@ def bench(
         list[str] | None, typer.Argument(metavar="[VIDEO...]", help="Default: a simulated crowd.")
     ] = None,
     methods: options.Methods = "",
-    rounds: Annotated[int, option("rounds", "Time everything N times, and take the median.", "N", min=1)] = 3,
-    long: Annotated[bool, option("long", "Add memory over an hour of video. Takes minutes.")] = False,
+    rounds: Annotated[int, option("rounds", "Time the videos N times, and take the median.", "N", min=1)] = 3,
+    table: Annotated[
+        bool, option("table", "Time every interface, size, crowd and number of streams. Takes minutes.")
+    ] = False,
+    long: Annotated[
+        bool, option("long", "Add time and memory over an hour of video. Takes minutes.")
+    ] = False,
     services: Annotated[
         bool, option("services", "Add the gRPC services: cost, cameras held, recovery.")
     ] = False,
@@ -47,12 +53,13 @@ def bench(
     quiet_grpc()
     from crowdpulse.cli import terminal
     from crowdpulse.evaluation import simulated
-    from crowdpulse.evaluation.bench.memory import measure_memory
+    from crowdpulse.evaluation.bench.length import measure_lengths
     from crowdpulse.evaluation.bench.services import measure_services
     from crowdpulse.evaluation.bench.site import measure_site
     from crowdpulse.evaluation.bench.sizing import measure_sizing
     from crowdpulse.evaluation.bench.soak import measure_soak
     from crowdpulse.evaluation.bench.speed import measure_speed
+    from crowdpulse.evaluation.bench.table import measure_table
     from crowdpulse.gateway.links import in_process
     from crowdpulse.gateway.settings import stage_settings
     from crowdpulse.scoring.models import Models
@@ -65,20 +72,27 @@ def bench(
         raise InputError("--site needs the RTSP server mediamtx on the PATH. conda-forge has it.")
     with TemporaryDirectory() as scratch, terminal.steps() as progress:
         folder, names = Path(scratch), videos or ["a simulated crowd"]
-        if not videos:
+
+        @cache
+        def files() -> list[str]:
+            if videos:
+                return videos
             progress("Simulating", 0)
-        files = videos or [
-            str(simulated.film(simulated.escape(1, SIMULATED_ONSET_SECONDS), folder / "crowd.mp4"))
-        ]
+            return [str(simulated.film(simulated.escape(1, SIMULATED_ONSET_SECONDS), folder / "crowd.mp4"))]
+
         parts: dict[str, tuple[bool, Callable[[], Section]]] = {
-            "speed": (True, lambda: measure_speed(files, settings, connect, rounds, progress)),
-            "services": (services, lambda: measure_services(files[0], running)),
+            "speed": (
+                bool(videos) or not table,
+                lambda: measure_speed(files(), settings, connect, rounds, progress),
+            ),
+            "table": (table, lambda: measure_table(folder, running, connect, progress)),
+            "services": (services, lambda: measure_services(files()[0], running)),
             "site": (site, lambda: measure_site(folder, mediamtx, progress=progress)),
             "sizing": (sizing, lambda: measure_sizing(folder, running, progress)),
             "soak": (soak > 0, lambda: measure_soak(soak, seed, running, connect, progress)),
-            "memory": (
+            "length": (
                 long,
-                lambda: measure_memory(files[0], ["--methods", methods], folder, progress=progress),
+                lambda: measure_lengths(files()[0], ["--methods", methods], folder, progress=progress),
             ),
         }
         sections = {name: measure() for name, (wanted, measure) in parts.items() if wanted}

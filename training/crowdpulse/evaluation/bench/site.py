@@ -1,37 +1,33 @@
 """A real site on a real RTSP server: how many cameras it holds in real time, and how soon an alert leaves."""
 
-import json
 import socket
 import subprocess
-import sys
-import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack
 from dataclasses import asdict, dataclass
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from statistics import median
-from typing import Any, TypeVar
 
-import av
 import httpx
-import psutil
 
-from crowdpulse.errors import CrowdpulseError
 from crowdpulse.evaluation.accuracy import Progress
+from crowdpulse.evaluation.bench.commands import family_cpu_seconds
+from crowdpulse.evaluation.bench.inputs import FPS, TICKS_PER_SECOND, encode_as_camera
+from crowdpulse.evaluation.bench.rig import (
+    Delivery,
+    Json,
+    published,
+    rtsp_server,
+    running_site,
+    webhook_receiver,
+)
 from crowdpulse.evaluation.tables import markdown
 from crowdpulse.simulation import Behaviour, Incident, Scenario, simulate
 
-FPS, TICKS_PER_SECOND = 30, 10
 LEAD_SECONDS = 25.0  # for starting and learning
 MEASURED_SECONDS = 20.0
 SURGE_SECONDS, CALM_SECONDS = 4.0, 7.0
 MAX_LATE_SHARE = 0.01  # of a camera's frames, for it to count as held
-PATIENCE_SECONDS = 60.0
-
-Json = dict[str, Any]
-Found = TypeVar("Found")
 
 
 @dataclass(frozen=True)
@@ -115,20 +111,6 @@ def _film(path: Path, size: tuple[int, int], onset_seconds: float) -> Path:
     return encode_as_camera(path, (frame.picture for frame in simulate(scenario)), FPS)
 
 
-def encode_as_camera(path: Path, pictures: Iterator[Any], fps: int, **options: str) -> Path:
-    """H.264 with a keyframe each second, and no frame out of order."""
-    with av.open(f"file:{path}", "w") as output:
-        stream = output.add_stream("libx264", fps, {"preset": "veryfast", "g": str(fps), "bf": "0"} | options)
-        stream.codec_context.thread_count = 1
-        for index, picture in enumerate(pictures):
-            if not index:
-                stream.height, stream.width = picture.shape[:2]
-            frame = av.VideoFrame.from_ndarray(picture, "gray" if picture.ndim == 2 else "rgb24")
-            output.mux(stream.encode(frame))
-        output.mux(stream.encode(None))
-    return path
-
-
 def _measure_load(
     process: "subprocess.Popen[str]", page: httpx.Client, until_time: float
 ) -> tuple[int, float, float]:
@@ -139,11 +121,7 @@ def _measure_load(
             if camera["id"] != "dead"
         }
 
-    def cpu_seconds() -> float:
-        site = psutil.Process(process.pid)
-        return sum(sum(each.cpu_times()[:2]) for each in (site, *site.children(recursive=True)))
-
-    began_at, cpu_before, looks = time.time(), cpu_seconds(), [look()]
+    began_at, cpu_before, looks = time.time(), family_cpu_seconds(process.pid), [look()]
     while time.time() < until_time:
         time.sleep(1)
         looks.append(look())
@@ -158,10 +136,10 @@ def _measure_load(
         for name in looks[0]
     )
     delay_seconds = max(camera["delay_seconds"] for cameras in looks for camera in cameras.values())
-    return held, (cpu_seconds() - cpu_before) / seconds, delay_seconds
+    return held, (family_cpu_seconds(process.pid) - cpu_before) / seconds, delay_seconds
 
 
-def _alert_delays(received: list["Delivery"], onset_time: float) -> list[float]:
+def _alert_delays(received: list[Delivery], onset_time: float) -> list[float]:
     by_camera: dict[str, list[Delivery]] = {}
     for delivery in received:
         by_camera.setdefault(delivery.alert["camera"]["id"], []).append(delivery)
@@ -171,136 +149,3 @@ def _alert_delays(received: list["Delivery"], onset_time: float) -> list[float]:
         if [delivery.alert["type"] for delivery in own] == ["event.started", "event.ended"]
         and own[0].time > onset_time
     ]
-
-
-def wait_for(condition: Callable[[], Found], what: str = "The wait") -> Found:
-    give_up_at = time.monotonic() + PATIENCE_SECONDS
-    while not (found := condition()):
-        if time.monotonic() > give_up_at:
-            raise CrowdpulseError(f"{what} took more than {PATIENCE_SECONDS:g} s.")
-        time.sleep(0.05)
-    return found
-
-
-def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return int(listener.getsockname()[1])
-
-
-@contextmanager
-def local_server(command: list[str], port: int, folder: Path) -> Iterator[int]:
-    def listening() -> bool:
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", port)) == 0
-
-    with subprocess.Popen(
-        command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-    ) as process:
-        try:
-            wait_for(listening, f"Starting {command[0]}")
-            yield port
-        finally:
-            process.kill()
-
-
-@contextmanager
-def rtsp_server(mediamtx: str, folder: Path, **more: object) -> Iterator[int]:
-    """Gives its port."""
-    port, file = free_port(), folder.absolute() / "mediamtx.yml"
-    settings = {"rtspAddress": f"127.0.0.1:{port}", "rtspTransports": ["tcp"], "paths": {"all_others": {}}}
-    file.write_text(json.dumps(settings | dict.fromkeys(("rtmp", "hls", "webrtc", "srt"), False) | more))
-    with local_server([mediamtx, str(file)], port, folder):
-        yield port
-
-
-@contextmanager
-def published(video: Path, url: str) -> Iterator[float]:
-    """Plays the video to an RTSP server, once. Gives the time.time() at which its first frame was due."""
-    stopped = threading.Event()
-    with av.open(f"file:{video}") as source, av.open(url, "w", "rtsp", {"rtsp_transport": "tcp"}) as output:
-        stream = output.add_stream_from_template(source.streams.video[0])
-        output.start_encoding()
-        began_at = time.time()
-
-        def play() -> None:
-            with suppress(av.FFmpegError):  # the server has gone
-                for packet in source.demux(video=0):
-                    due_at = began_at + float((packet.dts or 0) * (packet.time_base or 0))
-                    if not packet.size or stopped.wait(due_at - time.time()):
-                        return
-                    packet.stream = stream
-                    output.mux(packet)
-
-        player = threading.Thread(target=play, daemon=True)
-        player.start()
-        try:
-            yield began_at
-        finally:
-            stopped.set()
-            player.join()
-
-
-@dataclass(frozen=True)
-class Delivery:
-    time: float
-    path: str
-    headers: dict[str, str]
-    body: bytes
-
-    @property
-    def alert(self) -> Json:
-        return dict(json.loads(self.body))
-
-
-class WebhookServer(ThreadingHTTPServer):
-    def __init__(self, port: int) -> None:
-        super().__init__(("127.0.0.1", port), _Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}/hook"
-        self.received: list[Delivery] = []
-        self.status: Callable[[Delivery], int] = lambda delivery: 204
-
-
-class _Handler(BaseHTTPRequestHandler):
-    server: WebhookServer
-
-    def do_POST(self) -> None:
-        body = self.rfile.read(int(self.headers["Content-Length"]))
-        delivery = Delivery(time.time(), self.path, dict(self.headers), body)
-        status = self.server.status(delivery)
-        if httpx.codes.is_success(status):
-            self.server.received.append(delivery)
-        self.send_response(status)
-        self.end_headers()
-
-    def log_message(self, *_: object) -> None:
-        pass
-
-
-@contextmanager
-def webhook_receiver(port: int = 0) -> Iterator[WebhookServer]:
-    with WebhookServer(port) as server:
-        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
-        try:
-            yield server
-        finally:
-            server.shutdown()
-
-
-@contextmanager
-def running_site(folder: Path, settings: Json) -> Iterator[tuple["subprocess.Popen[str]", httpx.Client]]:
-    """The command, with its file, data, profiles and log in the folder, and a client of its page."""
-    file, log = folder / "site.yaml", folder / "site.log"
-    file.write_text(json.dumps({"listen": "127.0.0.1:0", "store": "store"} | settings))
-    command = [sys.executable, "-m", "crowdpulse.cli", "site", str(file)]
-    with (
-        log.open("a") as errors,
-        subprocess.Popen(command, stdout=subprocess.PIPE, stderr=errors, text=True) as process,
-    ):
-        try:
-            assert process.stdout is not None
-            if not (ready := process.stdout.readline()):
-                raise CrowdpulseError(f"The site did not start. {log.read_text().strip()}")
-            with httpx.Client(base_url=ready.split()[-1], trust_env=False, timeout=PATIENCE_SECONDS) as page:
-                yield process, page
-        finally:
-            process.terminate()

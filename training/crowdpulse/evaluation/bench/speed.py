@@ -4,13 +4,12 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
-from itertools import pairwise, takewhile
+from itertools import takewhile
 from statistics import median
 from typing import Any
 
-import cv2
-
 from crowdpulse.evaluation.accuracy import Progress
+from crowdpulse.evaluation.bench.baselines import exhaust, farneback_loop
 from crowdpulse.evaluation.bench.stopwatch import Stopwatch
 from crowdpulse.evaluation.footage import watch
 from crowdpulse.evaluation.tables import markdown
@@ -18,10 +17,8 @@ from crowdpulse.gateway.links import Connect
 from crowdpulse.report.events import EventLog
 from crowdpulse.v1 import decision_pb2 as pb
 from crowdpulse.v1.gateway_pb2 import StreamSettings
-from crowdpulse.video.sampling import Picture, resize
 from crowdpulse.video.sources import SourceFrame, open_source
 
-BASELINE_WIDTH_PIXELS = 320
 TIMED_SECONDS = 60.0  # of each video: the baseline alone needs a quarter of real time
 WARM_UP_SECONDS = 12.0  # past the end of learning, so that whatever judging loads is loaded
 CAMERA_FPS = 30
@@ -73,8 +70,8 @@ def measure_speed(
         open_source(video).close()
     pipeline = _Pipeline(settings, connect)
     runs: dict[str, Callable[[Frames], None]] = {
-        BASELINE: farneback_loop,
-        DECODING: _decode,
+        BASELINE: lambda frames: exhaust(farneback_loop(frames)),
+        DECODING: exhaust,
         PIPELINE: pipeline.run,
     }
     _Pipeline(settings, connect).run(_frames(videos[0], WARM_UP_SECONDS))
@@ -101,14 +98,6 @@ def measure_speed(
     )
 
 
-def farneback_loop(frames: Frames) -> None:
-    """The least that a detector built on dense flow has to do."""
-    no_first_guess: Any = None
-    for a, b in pairwise(_at_baseline_width(frame.grey()) for frame in frames):
-        if a.shape == b.shape:
-            cv2.calcOpticalFlowFarneback(a, b, no_first_guess, 0.5, 3, 15, 3, 5, 1.2, 0)
-
-
 class _Pipeline:
     """What `watch` does with no output file, counted over every run."""
 
@@ -124,16 +113,6 @@ class _Pipeline:
             if decision.handling == pb.HANDLING_ANALYSED:
                 self.ticks += 1
                 self.judged_ticks += decision.state in (pb.STATE_NORMAL, pb.STATE_ALARM)
-
-
-def _decode(frames: Frames) -> None:
-    for _ in frames:
-        pass
-
-
-def _at_baseline_width(grey: Picture) -> Picture:
-    rows, cols = grey.shape
-    return resize(grey, (BASELINE_WIDTH_PIXELS, max(round(rows * BASELINE_WIDTH_PIXELS / cols), 1)))
 
 
 def _frames(video: str, seconds: float) -> Iterator[SourceFrame]:
