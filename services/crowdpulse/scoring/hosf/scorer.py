@@ -1,18 +1,18 @@
 """The HOSF scorer."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 import numpy as np
 
 from crowdpulse.features.hosf import DESCRIPTOR_LENGTH, HOSF_VERSION, SETTINGS, Descriptors
 from crowdpulse.motion.records import Observation
-from crowdpulse.scoring.calibration import Calibration, Limits
+from crowdpulse.scoring.calibration import Limits
 from crowdpulse.scoring.hosf.codebook import Codebook
 from crowdpulse.scoring.interface import Finding
+from crowdpulse.scoring.normal import Normal, Regimen
 from crowdpulse.scoring.regions import EXPLAIN_FROM, regions_around
-from crowdpulse.scoring.reservoir import Reservoir
 from crowdpulse.scoring.smoothing import Majority
-from crowdpulse.stage.interface import Arrays, Floats, StageSettings, nest, unnest
+from crowdpulse.stage.interface import Arrays, Floats, StageSettings
 from crowdpulse.v1.decision_pb2 import KIND_SURGE
 
 MIN_PARTICLES = 3
@@ -21,10 +21,8 @@ NOISY_Z = 1.3
 NEIGHBOURS = np.indices((3, 3)).reshape(2, -1)
 
 MEAN_Z_LIMITS = Limits(young_floor=1.35, mature_floor=1.3, peak_over_bulk=1.1)
-SAMPLE_SIZE = 1600
-FIRST_FIT_SECONDS = 1.0
+REGIMEN = Regimen(sample_rows=1600, min_rows=MIN_PARTICLES, refit_growth=1.4, limits=MEAN_Z_LIMITS)
 CALIBRATE_AFTER_SECONDS = 3.5  # the very first codebook finds everything strange
-MAX_REFIT_SECONDS = 120.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,27 +54,24 @@ class HosfScorer:
     def __init__(self, settings: StageSettings) -> None:
         self._settings = SETTINGS[settings.preset]
         self._explain_from = EXPLAIN_FROM * settings.alarm_level
-        self._sample = Reservoir(SAMPLE_SIZE, DESCRIPTOR_LENGTH)
-        self._codebook: Codebook | None = None
-        self._calibration = Calibration(MEAN_Z_LIMITS)
+        self._normal = Normal(REGIMEN, DESCRIPTOR_LENGTH, Codebook, Codebook.fit)
         self._majority = Majority(self._settings.majority_ticks)
-        self._learned_seconds = 0.0
-        self._refit_at_seconds = FIRST_FIT_SECONDS
 
     @property
     def ready(self) -> bool:
-        return self._codebook is not None
+        return self._normal.fitted is not None
 
     def score(self, observation: Observation) -> tuple[Finding, HosfLesson]:
         descriptors, motion = Descriptors(**observation.arrays), observation.motion
-        if self._codebook is None or len(descriptors.values) < MIN_PARTICLES:
+        codebook = self._normal.fitted
+        if codebook is None or len(descriptors.values) < MIN_PARTICLES:
             self._majority.update(0.0)
             return Finding(), HosfLesson(descriptors.values, None, motion.elapsed_seconds)
-        z = suppress_noise(self._codebook.z_scores(descriptors.values), descriptors, self._settings.stride)
+        z = suppress_noise(codebook.z_scores(descriptors.values), descriptors, self._settings.stride)
         bounded_sum = float(np.minimum(z, self._settings.max_z).sum())
         mean_z = self._majority.update(bounded_sum / (len(z) + self._settings.calm_particles))
         lesson = HosfLesson(descriptors.values, mean_z, motion.elapsed_seconds)
-        level = self._settings.fixed_threshold or self._calibration.alarm_level
+        level = self._settings.fixed_threshold or self._normal.calibration.alarm_level
         score = mean_z / level
         if score < self._explain_from:
             return Finding(score), lesson
@@ -85,27 +80,14 @@ class HosfScorer:
         return Finding(score, KIND_SURGE, reason, regions), lesson
 
     def learn(self, lesson: HosfLesson) -> None:
-        if lesson.mean_z is not None and self._learned_seconds > CALIBRATE_AFTER_SECONDS:
-            self._calibration.add(lesson.mean_z, lesson.seconds)
-        self._sample.add(lesson.descriptors)
-        self._learned_seconds += lesson.seconds
-        if self._learned_seconds >= self._refit_at_seconds and len(self._sample) >= MIN_PARTICLES:
-            self._codebook = Codebook.fit(self._sample.rows)
-            self._refit_at_seconds = self._learned_seconds + min(
-                self._learned_seconds * 1.4, MAX_REFIT_SECONDS
-            )
+        normal = self._normal
+        if lesson.mean_z is not None and normal.learned_seconds > CALIBRATE_AFTER_SECONDS:
+            normal.calibration.add(lesson.mean_z, lesson.seconds)
+        normal.sample.add(lesson.descriptors)
+        normal.advance(lesson.seconds)
 
     def snapshot(self) -> Arrays:
-        return {
-            "seconds": np.array([self._learned_seconds, self._refit_at_seconds]),
-            **nest("sample", self._sample.snapshot()),
-            **nest("calibration", self._calibration.snapshot()),
-            **nest("codebook", asdict(self._codebook) if self._codebook else {}),
-        }
+        return self._normal.snapshot()
 
     def restore(self, arrays: Arrays) -> None:
-        self._learned_seconds, self._refit_at_seconds = arrays["seconds"].tolist()
-        self._sample.restore(unnest("sample", arrays))
-        self._calibration.restore(unnest("calibration", arrays))
-        codebook = unnest("codebook", arrays)
-        self._codebook = Codebook(**codebook) if codebook else None
+        self._normal.restore(arrays)

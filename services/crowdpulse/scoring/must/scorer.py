@@ -1,30 +1,27 @@
 """The MuST-POS scorer."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from crowdpulse.motion.records import Motion, Observation
-from crowdpulse.scoring.calibration import Calibration, Limits
+from crowdpulse.scoring.calibration import Limits
 from crowdpulse.scoring.interface import Finding
 from crowdpulse.scoring.models import Model
 from crowdpulse.scoring.must.boundary import Boundary
 from crowdpulse.scoring.must.card import unusable
 from crowdpulse.scoring.must.network import shared_network
+from crowdpulse.scoring.normal import Normal, Regimen
 from crowdpulse.scoring.regions import EXPLAIN_FROM, regions_around
-from crowdpulse.scoring.reservoir import Reservoir
-from crowdpulse.stage.interface import Arrays, Floats, StageSettings, nest, unnest
-from crowdpulse.stage.learned import restore_parts, snapshot_parts
+from crowdpulse.stage.interface import Arrays, Floats, StageSettings
 from crowdpulse.stage.presets import DEFAULT
 from crowdpulse.v1.decision_pb2 import KIND_SURGE
 
 SCORER_VERSION = 1
 DISTANCE_LIMITS = Limits(young_floor=0.22, mature_floor=0.2, peak_over_bulk=2.0)
 """In the model's units: by default, 1 is a whole crowd at twice its usual speed."""
-SAMPLE_TICKS = 256
-FIRST_FIT_SECONDS = 1.0
-REFIT_GROWTH = 0.5
-MAX_REFIT_SECONDS = 120.0
+REGIMEN = Regimen(sample_rows=256, min_rows=1, refit_growth=0.5, limits=DISTANCE_LIMITS)
 MAX_DRIFT_OF_LEVEL = 0.5
 """After first learning, only ticks this near its mean join the sample, so that a creeping pace is not followed."""
 
@@ -46,28 +43,25 @@ class MustScorer:
             raise unusable(model, f"it was trained for the {self._card.preset} preset")
         self.version = f"{SCORER_VERSION}.{model.version}"
         self._explain_from = EXPLAIN_FROM * settings.alarm_level
-        self._sample = Reservoir(SAMPLE_TICKS, self._card.features)
-        self._boundary: Boundary | None = None
+        fit = partial(Boundary.fit, components=self._card.components)
+        self._normal = Normal(REGIMEN, self._card.features, Boundary, fit)
         self._first_mean: Floats | None = None
         self._last_distance = 0.0
-        self._calibration = Calibration(DISTANCE_LIMITS)
-        self._learned_seconds = 0.0
-        self._refit_at_seconds = FIRST_FIT_SECONDS
 
     @property
     def ready(self) -> bool:
-        return self._boundary is not None
+        return self._normal.fitted is not None
 
     def score(self, observation: Observation) -> tuple[Finding, MustLesson | None]:
-        motion = observation.motion
+        motion, boundary = observation.motion, self._normal.fitted
         if not observation.arrays:
             self._last_distance = 0.0
             return Finding(), None
         features = self._network.features(observation.arrays) / np.float32(self._card.unit)
-        if self._boundary is None:
+        if boundary is None:
             return Finding(), MustLesson(features, None, motion.elapsed_seconds, motion.settled)
-        distance = self._lasting(self._boundary.distance(features))
-        level = self._calibration.alarm_level if self._card.calibrated else self._boundary.edge.item()
+        distance = self._lasting(boundary.distance(features))
+        level = self._normal.calibration.alarm_level if self._card.calibrated else boundary.edge.item()
         score = distance / level
         finding = _explained(motion, score) if score >= self._explain_from else Finding(score)
         return finding, MustLesson(features, distance, motion.elapsed_seconds, motion.settled)
@@ -82,40 +76,30 @@ class MustScorer:
     def learn(self, lesson: MustLesson | None) -> None:
         if lesson is None:
             return
-        if lesson.settled and self._first_mean is None and self._boundary:
-            self._first_mean = self._boundary.mean
-            self._calibration.settle()
+        normal = self._normal
+        if lesson.settled and self._first_mean is None and normal.fitted:
+            self._first_mean = normal.fitted.mean
+            normal.calibration.settle()
         if lesson.distance is not None:
-            self._calibration.add(lesson.distance, lesson.seconds)
+            normal.calibration.add(lesson.distance, lesson.seconds)
         if self._ordinary(lesson):
-            self._sample.add(lesson.features[None])
-        self._learned_seconds += lesson.seconds
-        if self._learned_seconds >= self._refit_at_seconds:
-            self._boundary = Boundary.fit(self._sample.rows, self._card.components)
-            wait_seconds = min(self._learned_seconds * REFIT_GROWTH, MAX_REFIT_SECONDS)
-            self._refit_at_seconds = self._learned_seconds + wait_seconds
+            normal.sample.add(lesson.features[None])
+        normal.advance(lesson.seconds)
 
     def _ordinary(self, lesson: MustLesson) -> bool:
         """An incident in the sample would become support vectors, and hide later ones."""
-        level = self._calibration.alarm_level
+        level = self._normal.calibration.alarm_level
         if self._first_mean is None:
             return (lesson.distance or 0) < level
         return bool(np.linalg.norm(lesson.features - self._first_mean) < MAX_DRIFT_OF_LEVEL * level)
 
     def snapshot(self) -> Arrays:
-        return {
-            "seconds": np.array([self._learned_seconds, self._refit_at_seconds]),
-            **({} if self._first_mean is None else {"first_mean": self._first_mean.copy()}),
-            **snapshot_parts({"sample": self._sample, "calibration": self._calibration}),
-            **nest("boundary", asdict(self._boundary) if self._boundary else {}),
-        }
+        first = {} if self._first_mean is None else {"first_mean": self._first_mean.copy()}
+        return {**first, **self._normal.snapshot()}
 
     def restore(self, arrays: Arrays) -> None:
-        self._learned_seconds, self._refit_at_seconds = arrays["seconds"].tolist()
         self._first_mean = arrays.get("first_mean")
-        restore_parts({"sample": self._sample, "calibration": self._calibration}, arrays)
-        boundary = unnest("boundary", arrays)
-        self._boundary = Boundary(**boundary) if boundary else None
+        self._normal.restore(arrays)
 
 
 def _explained(motion: Motion, score: float) -> Finding:
