@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 import pytest
 
+from crowdpulse.features.stage import FeatureStage
 from crowdpulse.motion.records import View
 from crowdpulse.motion.stage import MotionStage
 from crowdpulse.motion.tracking import tracker
@@ -40,6 +41,14 @@ def test_one_track_stays_on_the_head_and_measures_its_step(step):
     assert {tuple(tracks.track_ids) for tracks in seen} == {(1,)}
     assert np.mean([tracks.step_pixels[0] for tracks in seen], axis=0) == pytest.approx(step, abs=0.25)
     assert seen[-1].track_heads[0] * (320, 240) - corners[-1] == pytest.approx((7, 4), abs=6)
+
+
+def test_an_empty_scene_gives_nothing_to_follow_or_score():
+    settings = StageSettings("default", ("paths", "hosf", "must"), 10)
+    motion, features = MotionStage(settings), FeatureStage(settings)
+    for tick in (Tick(n, n / 10, True) for n in range(5)):
+        observation = motion.step(tick, View(GROUND))
+        assert observation.arrays == features.step(tick, observation).arrays == {}
 
 
 def test_a_track_coasts_behind_a_post():

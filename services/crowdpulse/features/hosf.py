@@ -2,11 +2,12 @@
 
 from collections import deque
 from dataclasses import dataclass
+from functools import lru_cache
 
 import cv2
 import numpy as np
 
-from crowdpulse.motion.records import DIRECTIONS, Observation, Particles, direction_sector
+from crowdpulse.motion.records import DIRECTIONS, Motion, Observation, Particles, direction_sector
 from crowdpulse.stage.interface import Arrays, Floats, Indices, StageSettings
 from crowdpulse.stage.presets import DEFAULT, PAPER
 
@@ -78,6 +79,11 @@ class Descriptors:
     """(n, 64): 2 spans of time × 4 quadrants × 8 directions."""
 
 
+NO_DESCRIPTORS = Descriptors(
+    np.empty(0, np.intp), np.empty(0, np.intp), np.empty((0, DESCRIPTOR_LENGTH), np.float32)
+)
+
+
 def force_kernel(radius_cells: int) -> Floats:
     """The paper's weight exp(−(r − d) / b) of a neighbour at distance r, scaled to sum to 1."""
     offsets = np.arange(-radius_cells, radius_cells + 1)
@@ -92,41 +98,72 @@ def social_force(particles: Particles, velocity: Floats, kernel: Floats) -> Floa
     The paper's sum over neighbours of w * (v_j - v_i), as K*(a v) - v (K*a).
     """
     pulled = cv2.filter2D(particles.spread(velocity), -1, kernel, borderType=cv2.BORDER_CONSTANT)
-    near = np.asarray(pulled[particles.rows, particles.cols], np.float32)
-    return near[:, :2] - velocity * near[:, 2:]
+    near = pulled.reshape(-1, 3).take(particles.rows * particles.grid_cols + particles.cols, axis=0)
+    return np.asarray(near[:, :2] - velocity * near[:, 2:], np.float32)
 
 
-def box_histograms(particles: Particles, force: Floats, side: int) -> Floats:
-    """(rows + 2 side, cols + 2 side, 8): force by direction, summed over the box that starts at each padded cell."""
-    votes = np.zeros((particles.grid_rows + 2 * side, particles.grid_cols + 2 * side, DIRECTIONS), np.float32)
-    votes[particles.rows + side, particles.cols + side, direction_sector(force)] = np.hypot(*force.T)
-    ones = np.ones(side, np.float32)
-    return np.asarray(cv2.sepFilter2D(votes, -1, ones, ones, anchor=(0, 0)), np.float32)
+class Quadrants:
+    """Sums the force by direction in the four boxes that meet at a particle.
+
+    It works on the grid flattened, with a margin of one box all round.
+    """
+
+    def __init__(self, grid_shape: tuple[int, int], side: int) -> None:
+        self._width = grid_shape[1] + 2 * side
+        self._length = (grid_shape[0] + 2 * side) * self._width
+        self._first = side * self._width + side
+        box = np.add.outer(np.arange(side) * self._width, np.arange(side)).ravel()
+        corners = np.array([0, 1, self._width, self._width + 1]) * side
+        self._offsets: Indices = np.add.outer(box, corners)[..., None]
+
+    def votes(self, particles: Particles, force: Floats) -> Floats:
+        """(cells, 8), the strength of each particle's force under its direction."""
+        votes = np.zeros((self._length, DIRECTIONS), np.float32)
+        cells = particles.rows * self._width + particles.cols
+        votes[self._first :][cells, direction_sector(force)] = np.hypot(force[:, 0], force[:, 1])
+        return votes
+
+    def around(self, rows: Indices, cols: Indices) -> Indices:
+        """(side², 4, n), the cells of each box."""
+        return self._offsets + (rows * self._width + cols)
+
+
+_quadrants = lru_cache(maxsize=16)(Quadrants)
 
 
 class HosfExtractor:
     def __init__(self, settings: StageSettings) -> None:
         self._settings = SETTINGS[settings.preset]
         self._kernel = force_kernel(self._settings.force_radius)
-        self._recent: deque[tuple[Particles, Floats]] = deque(maxlen=2 * self._settings.half_ticks)
+        self._recent: deque[tuple[Particles, Floats | None]] = deque(maxlen=2 * self._settings.half_ticks)
+        """Each tick's particles, and their votes if there are any."""
 
     def extract(self, observation: Observation) -> Arrays:
+        """Nothing while there is no particle to describe."""
         settings, motion = self._settings, observation.motion
-        # Not over the usual speed, which changes so much in the first seconds that it would outdate the codebook.
-        velocity = motion.particles.velocity / (1 if settings.unit_length else motion.body_height[:, None])
-        force = social_force(motion.particles, velocity, self._kernel)
-        self._recent.append((motion.particles, box_histograms(motion.particles, force, settings.half_side)))
-        while len(self._recent) < 2 * settings.half_ticks:
-            self._recent.append(self._recent[-1])
-
+        latest = motion.particles, self._votes(motion) if len(motion.particles) else None
+        self._recent.extend([latest] * (1 if self._recent else 2 * settings.half_ticks))
         anchors = self._recent[settings.half_ticks if settings.centred else -1][0]
-        sampled = (anchors.rows % settings.stride == 0) & (anchors.cols % settings.stride == 0)
+        if not len(anchors):
+            return {}
+        (sampled,) = (anchors.rows % settings.stride + anchors.cols % settings.stride == 0).nonzero()
         rows, cols = anchors.rows[sampled], anchors.cols[sampled]
-        quadrants = np.array([[0, 0, 1, 1], [0, 1, 0, 1]]) * settings.half_side
-        corners = rows[:, None] + quadrants[0], cols[:, None] + quadrants[1]
-        by_tick = np.stack([histograms[corners] for _, histograms in self._recent], axis=1)
-        values = by_tick.reshape(len(rows), 2, settings.half_ticks, DESCRIPTOR_LENGTH // 2).sum(axis=2)
-        values = values.reshape(len(rows), DESCRIPTOR_LENGTH)
+        values = self._histograms(_quadrants(anchors.grid_shape, settings.half_side).around(rows, cols))
         if settings.unit_length:
             values /= np.maximum(np.linalg.norm(values, axis=1, keepdims=True), 1e-9)
         return {"rows": rows, "cols": cols, "values": values}
+
+    def _votes(self, motion: Motion) -> Floats:
+        particles, settings = motion.particles, self._settings
+        # Not over the usual speed, which changes so much in the first seconds that it would outdate the codebook.
+        velocity = particles.velocity / (1 if settings.unit_length else motion.body_height[:, None])
+        force = social_force(particles, velocity, self._kernel)
+        return _quadrants(particles.grid_shape, settings.half_side).votes(particles, force)
+
+    def _histograms(self, boxes: Indices) -> Floats:
+        _, quadrants, count = boxes.shape
+        values = np.zeros((2, quadrants, count, DIRECTIONS), np.float32)
+        for tick, (_, votes) in enumerate(self._recent):
+            if votes is not None:
+                values[tick // self._settings.half_ticks] += votes.take(boxes, axis=0).sum(axis=0)
+        return values.transpose(2, 0, 1, 3).reshape(count, DESCRIPTOR_LENGTH)

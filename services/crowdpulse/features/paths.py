@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from crowdpulse.motion.records import Observation
-from crowdpulse.motion.tracking.records import Tracks
-from crowdpulse.stage.interface import Arrays, Floats, Mask, StageSettings
+from crowdpulse.motion.tracking.records import NO_TRACKS, Tracks
+from crowdpulse.stage.interface import Arrays, Floats, StageSettings
 from crowdpulse.stage.presets import DEFAULT, PAPER
 
 PATHS_VERSION = 1
@@ -14,6 +14,11 @@ FEATURES = ("increasing", "decreasing", "irregular", "speed", "variance", "entro
 """Columns 0 to 5 for x, and 6 to 11 for y."""
 FEATURE_COUNT = 2 * len(FEATURES)
 SPEED, VARIANCE = (slice(FEATURES.index(name), None, len(FEATURES)) for name in ("speed", "variance"))
+NO_PATHS: Arrays = {
+    "ids": NO_TRACKS.track_ids,
+    "heads": NO_TRACKS.track_heads,
+    "features": np.empty((0, FEATURE_COUNT), np.float32),
+}
 
 MIN_STEPS = 3
 STILL_OVER_USUAL = 0.1  # a smaller step is jitter, and has no sign
@@ -40,31 +45,29 @@ def path_features(steps: Floats, usual_steps: Floats, settings: PathSettings) ->
     Steps are newest first, and both arrays are 0 from before a track began.
     """
     real = usual_steps > 0
-    count = real.sum(axis=2, dtype=np.float32)
-    usual_length = usual_steps.sum(axis=2, keepdims=True)
-    signs = np.sign(steps) * (np.abs(steps) > STILL_OVER_USUAL * usual_steps)
-    positions = steps.cumsum(axis=2)
+    shares = (real / real.sum(axis=2, keepdims=True, dtype=np.float32)).mT
+    still = STILL_OVER_USUAL * usual_steps
+    positions = bins = steps.cumsum(axis=2)
+    # Each feature is the mean of one term over a path's steps.
+    terms = np.zeros((len(steps), 2, len(FEATURES), steps.shape[2]), np.float32)
+    increasing, decreasing, irregular, speed, variance, entropy = terms.transpose(2, 0, 1, 3)
+    increasing[:], decreasing[:] = steps > still, steps < -still
+    signs = increasing - decreasing
+    irregular[..., 1:] = signs[..., 1:] * signs[..., :-1] < 0
     if settings.relative:
-        positions /= usual_length
-        speed, bins = np.abs(positions[..., -1]), positions * ENTROPY_BINS_PER_USUAL_PATH
+        positions /= usual_steps.sum(axis=2, keepdims=True)
+        speed[:], bins = np.abs(positions[..., -1:]), positions * ENTROPY_BINS_PER_USUAL_PATH
     else:
-        speed, bins = np.abs(steps).sum(axis=2) / usual_length[..., 0], positions
-    positions = positions * real
-    features = np.empty((len(steps), 2, len(FEATURES)), np.float32)
-    features[..., 0] = (signs > 0).sum(axis=2) / count
-    features[..., 1] = (signs < 0).sum(axis=2) / count
-    features[..., 2] = (signs[..., 1:] * signs[..., :-1] < 0).sum(axis=2) / count
-    features[..., 3] = speed
-    mean = positions.sum(axis=2) / count
-    features[..., 4] = np.maximum((positions * positions).sum(axis=2) / count - mean * mean, 0)
-    features[..., 5] = _entropy_bits(np.rint(bins), real, count)
-    return features.reshape(-1, FEATURE_COUNT)
+        speed[:] = np.abs(steps) / (usual_steps @ shares)
+    variance[:] = np.square(positions - positions @ shares)
+    entropy[:] = _surprise_bits(np.rint(bins), shares)
+    return np.asarray(np.vecdot(terms.reshape(len(steps), FEATURE_COUNT, steps.shape[2]), shares.mT))
 
 
-def _entropy_bits(values: Floats, real: Mask, count: Floats) -> Floats:
-    """−Σ p log₂ p over the distinct values, which is the mean of −log₂ p over the values themselves."""
-    alike = ((values[..., None] == values[..., None, :]) & real[..., None, :]).sum(axis=3, dtype=np.float32)
-    return np.asarray(np.log2(count) - (np.log2(alike) * real).sum(axis=2) / count, np.float32)
+def _surprise_bits(values: Floats, shares: Floats) -> Floats:
+    """−log₂ p of each value. Its mean is the entropy, −Σ p log₂ p over the distinct values."""
+    alike = (values[..., None] == values[..., None, :]).astype(np.float32)
+    return np.asarray(-np.log2(np.vecdot(alike, shares.mT[:, None])))
 
 
 def path_speed(features: Floats) -> Floats:
@@ -77,31 +80,38 @@ class Paths:
 
     def __init__(self, settings: PathSettings) -> None:
         self._settings = settings
-        self._ids = np.empty(0, np.int64)
-        # For each track: steps in x, in y, and their usual length. One more row, of zeros, is a new track's.
-        self._history = np.zeros((1, 3, self._settings.steps), np.float32)
+        self._ids: list[int] = []
+        self._history = np.zeros((0, 3, settings.steps), np.float32)
+        """For each track: steps in x, in y, and their usual length."""
 
     def describe(self, tracks: Tracks) -> Arrays:
         """The `ids`, `heads` and `features` of the tracks that are in sight and long enough to judge."""
         if tracks.span_seconds or len(tracks.track_ids) != len(self._ids):
             self._remember(tracks)
-        ready = np.flatnonzero(tracks.in_sight & (self._history[:-1, 2, MIN_STEPS - 1] > 0))
-        history = self._history[ready]
+        (ready,) = (tracks.in_sight & (self._history[:, 2, MIN_STEPS - 1] > 0)).nonzero()
+        if not len(ready):
+            return NO_PATHS
+        history = self._history.take(ready, axis=0)
         return {
             "ids": tracks.track_ids[ready],
-            "heads": tracks.track_heads[ready],
+            "heads": tracks.track_heads.take(ready, axis=0),
             "features": path_features(history[:, :2], history[:, 2:], self._settings),
         }
 
     def _remember(self, tracks: Tracks) -> None:
-        ids = tracks.track_ids
-        rows = self._ids.searchsorted(ids)
-        known = self._ids.searchsorted(ids, "right") > rows
-        history = np.zeros((len(ids) + 1, *self._history.shape[1:]), np.float32)
-        history[:-1, :, 1:] = self._history[rows, :, :-1]
-        history[:-1, :2, 0] = tracks.step_pixels
-        history[:-1, 2, 0] = tracks.usual_pixels_per_second * tracks.span_seconds
-        history[:-1] *= known[:, None, None]
+        """A new track's path begins with its next step."""
+        ids, history = tracks.track_ids.tolist(), self._history
+        new: list[int] = []
+        if ids != self._ids:
+            rows = {number: row for row, number in enumerate(self._ids)}
+            new = [row for row, number in enumerate(ids) if number not in rows]
+            blank = np.zeros((1, *history.shape[1:]), np.float32)
+            history = np.concatenate([history, blank]).take([rows.get(number, -1) for number in ids], axis=0)
+        history[:, :, 1:] = history[:, :, :-1]
+        history[:, :2, 0] = tracks.step_pixels
+        history[:, 2, 0] = tracks.usual_pixels_per_second * tracks.span_seconds
+        if new:
+            history[new] = 0
         self._ids, self._history = ids, history
 
 
@@ -110,4 +120,8 @@ class PathsExtractor:
         self._paths = Paths(SETTINGS[settings.preset])
 
     def extract(self, observation: Observation) -> Arrays:
-        return self._paths.describe(Tracks.from_arrays(observation.arrays))
+        """Nothing while there is no path to judge."""
+        paths = (
+            self._paths.describe(Tracks.from_arrays(observation.arrays)) if observation.arrays else NO_PATHS
+        )
+        return {} if paths is NO_PATHS else paths

@@ -2,13 +2,14 @@
 
 from collections import deque
 from collections.abc import Sequence
+from functools import lru_cache
 
 import cv2
 import numpy as np
 
 from crowdpulse.motion.change import Pair
 from crowdpulse.motion.records import Motion, View
-from crowdpulse.stage.interface import Arrays, Floats, StageSettings
+from crowdpulse.stage.interface import Arrays, Floats, Indices, StageSettings
 from crowdpulse.stage.presets import DEFAULT, PAPER
 from crowdpulse.video.sampling import Picture, resize
 
@@ -48,8 +49,8 @@ class ThumbnailProbe:
             self._last = frame_thumbnail(self._remember(view.picture))
         elif pair is not None:  # a repeated picture keeps its thumbnail
             appearance, speed, people = _crowd_planes(pair, motion)
-            weights = people / (people.sum() + np.float32(CALM_PEOPLE))
-            temporal = np.stack(self._remember(speed))
+            weights = people / (float(motion.people.sum()) + CALM_PEOPLE)
+            temporal = np.array(self._remember(speed))
             self._last = {"appearance": appearance, "temporal": temporal, "weights": weights[None]}
         return self._last
 
@@ -71,25 +72,27 @@ def frame_thumbnail(newest_first: Sequence[Picture]) -> Arrays:
 def _crowd_planes(pair: Pair, motion: Motion) -> tuple[Picture, Picture, Floats]:
     """The appearance (silhouettes, renewal and body height), the speed, and the people in each pixel."""
     particles, side = motion.particles, SIDE_PIXELS[DEFAULT.name]
-    pixels = (
-        particles.rows * side // particles.grid_rows * side + particles.cols * side // particles.grid_cols
-    )
-    values = (
-        _renewal(pair)[particles.rows, particles.cols],
-        motion.body_height / (TOP_BODY_HEIGHT * particles.grid_rows),
-        particles.speed / (TOP_SPEED * motion.usual_speed),
-        motion.people,
-    )
+    cells = particles.rows * particles.grid_cols + particles.cols
+    pixels = _pixel_of_cell(particles.grid_shape, side).take(cells)
     count = np.bincount(pixels, minlength=side * side)
-    *sums, people = (np.bincount(pixels, value, side * side) for value in values)
-    covered = count * (side * side / (particles.grid_rows * particles.grid_cols))
-    shares = np.vstack([covered, sums / np.maximum(count, 1)])
-    planes = (np.minimum(shares, 1) * WHITE).astype(np.uint8).reshape(-1, side, side)
-    return planes[:PLANES], planes[PLANES], people.astype(np.float32).reshape(side, side)
+    values = (_renewal(pair, cells), motion.body_height, particles.speed / motion.usual_speed, motion.people)
+    sums = np.array([count, *(np.bincount(pixels, value, side * side) for value in values)], np.float32)
+    sums[1:-1] /= np.maximum(sums[0], 1)
+    cells_per_pixel = particles.grid_rows * particles.grid_cols / (side * side)
+    whites = np.array([cells_per_pixel, 1, TOP_BODY_HEIGHT * particles.grid_rows, TOP_SPEED], np.float32)
+    planes = np.minimum(sums[:-1] * (WHITE / whites)[:, None], WHITE).astype(np.uint8).reshape(-1, side, side)
+    return planes[:PLANES], planes[PLANES], sums[-1].reshape(side, side)
 
 
-def _renewal(pair: Pair) -> Floats:
-    """(rows, cols), from 0 to 1: how much each cell changed, against the contrast that there was to change."""
-    contrast = cv2.morphologyEx(pair.cells, cv2.MORPH_GRADIENT, NEIGHBOURS)
-    change = pair.change.cell_difference.astype(np.float32)
+@lru_cache(maxsize=16)
+def _pixel_of_cell(grid_shape: tuple[int, int], side: int) -> Indices:
+    """Both are counted in reading order."""
+    rows, cols = (np.arange(length) * side // length for length in grid_shape)
+    return np.add.outer(rows * side, cols).ravel()
+
+
+def _renewal(pair: Pair, cells: Indices) -> Floats:
+    """From 0 to 1: how much each of the cells changed, against the contrast that there was to change."""
+    contrast = cv2.morphologyEx(pair.cells, cv2.MORPH_GRADIENT, NEIGHBOURS).take(cells).astype(np.float32)
+    change = pair.change.cell_difference.take(cells).astype(np.float32)
     return np.asarray(change / (change + contrast + 1), np.float32)

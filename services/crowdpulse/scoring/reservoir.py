@@ -11,6 +11,7 @@ class Reservoir:
     def __init__(self, capacity: int, width: int) -> None:
         self._rows = np.zeros((capacity, width), np.float16)
         self._added = 0
+        self._random = np.random.default_rng(0)
 
     @property
     def rows(self) -> Floats:
@@ -20,12 +21,11 @@ class Reservoir:
         return min(self._added, len(self._rows))
 
     def add(self, rows: Floats) -> None:
-        numbers = self._added + np.arange(len(rows))
-        # Seeded by the count, so that a restored reservoir goes on as the original would.
-        drawn = np.random.default_rng(self._added).integers(numbers + 1)
+        numbers = np.arange(self._added, self._added + len(rows))
+        drawn = (self._random.random(len(rows)) * (numbers + 1)).astype(np.intp)
         slots = np.where(numbers < len(self._rows), numbers, drawn)
-        held = slots < len(self._rows)
-        self._rows[slots[held]] = rows[held]
+        (held,) = (slots < len(self._rows)).nonzero()
+        self._rows[slots[held]] = rows.take(held, axis=0)
         self._added += len(rows)
 
     def snapshot(self) -> Arrays:
@@ -34,3 +34,5 @@ class Reservoir:
     def restore(self, arrays: Arrays) -> None:
         self._rows[: len(arrays["rows"])] = arrays["rows"]
         self._added = arrays["added"].item()
+        # One number is drawn for each row, so a restored reservoir goes on as the original would.
+        self._random = np.random.Generator(np.random.PCG64(0).advance(self._added))

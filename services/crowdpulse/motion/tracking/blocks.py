@@ -26,69 +26,83 @@ def lattice(xs: ArrayLike, ys: ArrayLike) -> Points:
     return np.asarray(np.add.outer(1j * np.asarray(ys, float), np.asarray(xs, float)).ravel(), np.complex64)
 
 
+class Stencil:
+    """Spots around a head, in multiples of some size of each person's own."""
+
+    def __init__(self, spots: Points) -> None:
+        self.spots = spots
+        self._basis = np.array([np.ones_like(spots), spots])
+
+    def place(self, heads: Points, size: Floats) -> Points:
+        """(heads, spots)."""
+        return np.asarray(np.array([heads, size], np.complex64).T.dot(self._basis))
+
+
 def sample(picture: Picture, points: Points) -> Floats:
     """The grey levels at a 2-D array of points, interpolated."""
-    where = points.view(np.float32).reshape(points.shape[1], -1, 2)  # OpenCV is faster on long rows
-    levels = cv2.remap(picture, where, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-    return np.asarray(levels, np.float32).reshape(points.shape)
+    where = points.view(np.float32).reshape(len(points), -1, 2)
+    return cv2.remap(picture, where, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE).astype(np.float32)
 
 
 class Search:
-    """A block at every shift within a radius, cut from one sampled window."""
+    """A block at every shift within a radius, cut from one window."""
 
     def __init__(self, cols: range, rows: range, radius: int) -> None:
         reach = range(-radius, radius + 1)
         wide, tall = (range(side.start - radius, side.stop + radius) for side in (cols, rows))
-        self.block, self.shifts, self._window = (
-            lattice(cols, rows),
-            lattice(reach, reach),
-            lattice(wide, tall),
-        )
-        within = self.shifts[:, None] + self.block - self._window[0]
-        self._cuts = (within.imag * len(wide) + within.real).astype(np.intp)
-
-    def blocks(self, picture: Picture, centres: Points, pitch: Floats) -> Floats:
-        """(shifts, samples, centres)."""
-        return np.asarray(sample(picture, centres + self._window[:, None] * pitch).take(self._cuts, axis=0))
+        self.block, self.window = Stencil(lattice(cols, rows)), Stencil(lattice(wide, tall))
+        self.shifts = lattice(reach, reach)
+        within = self.shifts[:, None] + self.block.spots - self.window.spots[0]
+        self.cuts = (within.imag * len(wide) + within.real).astype(np.intp)
+        """(shifts, samples), where in the window each sample of each shifted block is."""
 
 
 class BlockMatcher:
     def __init__(self, radius_pitches: int) -> None:
-        self._search = Search(BLOCK_COLS, BLOCK_ROWS, radius_pitches)
+        search = Search(BLOCK_COLS, BLOCK_ROWS, radius_pitches)
         side = 2 * radius_pitches + 1
-        self._inner = np.flatnonzero(np.pad(np.ones((side - 2, side - 2)), 1))
-        self._cross = np.array([-1, -side, 0, 1, side])[:, None]
+        # The outermost shifts only give the slopes beside the others.
+        tried = np.flatnonzero(np.pad(np.ones((side - 2, side - 2)), 1))
+        self._block, self._window = search.block, search.window
+        self._shifts, self._cuts = search.shifts[tried], search.cuts[tried]
+        self._crosses = search.cuts[tried[:, None] + [-1, -side, 0, 1, side]]
 
     def match(self, pair: Pair, heads: Points, height: Floats, guess: Points) -> tuple[Points, Mask]:
         """How far each head has moved, and whether the match is good.
 
         Samples weigh as much as they changed, or the ground around a head would hold it back.
         """
-        pitch = height * np.float32(PITCH_HEIGHTS)
-        at = heads + self._search.block[:, None] * pitch
+        pitch = height * PITCH_HEIGHTS
+        at = self._block.place(heads, pitch)
         block = sample(pair.before, at)
         change = np.abs(sample(pair.now, at) - block)
         weight = np.minimum(change, MAX_WEIGHT_GATES * pair.change.gate_levels) + 1
-        errors = self._search.blocks(pair.now, heads + guess, pitch)
-        errors -= block
-        cost = np.einsum("sbn,bn->sn", errors * errors, weight)
-        best, each = self._inner[cost[self._inner].argmin(axis=0)], np.arange(len(heads))
-        fraction = _between_shifts(errors[best + self._cross, :, each], weight.T)
-        still_cost = np.einsum("bn,bn,bn->n", change, change, weight)
-        step = guess + (self._search.shifts[best] + fraction) * pitch
-        return step, cost[best, each] < MAX_UNEXPLAINED * still_cost
+        window = sample(pair.now, self._window.place(heads + guess, pitch))
+        errors = window.take(self._cuts, axis=1) - block[:, None]
+        cost = np.vecdot(errors * errors, weight[:, None])
+        best, starts = cost.argmin(axis=1), np.arange(0, window.size, window.shape[1])
+        cross = window.take(self._crosses.take(best, axis=0) + starts[:, None, None])
+        step = guess + (self._shifts[best] + _between_shifts(cross, block, weight)) * pitch
+        return step, cost.min(axis=1) < MAX_UNEXPLAINED * np.vecdot(change * change, weight)
 
 
-def _between_shifts(errors: Floats, weight: Floats) -> Points:
-    """One Gauss-Newton step, in pitches, from the errors (5, n, samples) left, above, at, right and below the best.
+_SLOPES_AND_LEVEL = np.array([[-0.5, 0, 0, 0.5, 0], [0, -0.5, 0, 0, 0.5], [0, 0, 1, 0, 0]], np.float32)
+_XX, _XY, _XE, _, _YY, _YE, _, _, _ = np.eye(9)
+_NORMAL_EQUATION = np.array(
+    [(0.5 + RIDGE) * (_XX + _YY), (_XX - _YY) / 2 + 1j * _XY, _XE + 1j * _YE], np.complex64
+)
+"""From the weighted products of the slopes x and y and the error e, to a, b and c in a f + b f* + c = 0."""
+
+
+def _between_shifts(cross: Floats, block: Floats, weight: Floats) -> Points:
+    """One Gauss-Newton step f, in pitches, from the blocks (n, 5, samples) left, above, at, right and below the best.
 
     A parabola through the costs would be biased wherever a head has an edge on one side only.
     """
-    slopes = (errors[3:] - errors[:2]) / 2
-    weighted = slopes * weight
-    (xx, xy), (_, yy) = np.einsum("inb,jnb->ijn", weighted, slopes)
-    x, y = np.einsum("inb,nb->in", weighted, errors[2])
-    ridge = RIDGE * (xx + yy) + 1
-    xx, yy = xx + ridge, yy + ridge
-    fraction = (xy * y - yy * x + 1j * (xy * x - xx * y)) / (xx * yy - xy * xy)
-    return np.asarray(fraction / np.maximum(np.abs(fraction), 1), np.complex64)
+    terms = _SLOPES_AND_LEVEL @ cross
+    terms[:, 2] -= block
+    products = (terms * weight[:, None]) @ terms.mT
+    a, b, c = _NORMAL_EQUATION.dot(products.reshape(len(block), -1).T)
+    a += 1
+    fraction = (b * c.conj() - a * c) / (a * a - b * b.conj())
+    return np.asarray(fraction / np.maximum(np.abs(fraction), 1))

@@ -15,16 +15,19 @@ SHOWN_UNSEEN_SECONDS = 0.35
 
 
 class TrackProbe:
+    """Gives the fields of Tracks, or nothing while there is nobody to follow."""
+
     def __init__(self, settings: StageSettings, tracker: HybridTracker | None = None) -> None:
         self._tracker = tracker or HybridTracker(SETTINGS[settings.preset])
         self._size = np.ones(2, np.float32)
 
     def take(self, view: View, pair: Pair | None, motion: Motion) -> Arrays:
+        if not len(motion.particles) and (pair is None or not len(self._tracker.tracks)):
+            self._tracker.clear()
+            return {}
         if pair is not None:
             self._size = np.array(pair.now.shape[::-1], np.float32)
             self._tracker.update(pair, Field(motion, pair.now.shape[1] // motion.particles.grid_cols))
-        elif not len(motion.particles):
-            self._tracker.clear()
         tracks = self._tracker.tracks
         return Tracks(
             track_ids=tracks["id"].copy(),

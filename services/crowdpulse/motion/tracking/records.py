@@ -18,11 +18,17 @@ TRACK = np.dtype(
         ("coasted_seconds", np.float32),
         ("unseen_seconds", np.float32),
         ("upright", np.float32),
-    ]
+    ],
+    align=True,
 )
 """In pixels and seconds. `step` is the last displacement, `average` the moving average of velocity, and
 `upright` how many more times the track has looked like a person than like a shadow."""
 State = NDArray[np.void]
+
+
+def joined(older: State, younger: State) -> State:
+    """As bytes, because NumPy would compare and copy the fields one by one."""
+    return np.frombuffer(bytearray(older.tobytes() + younger.tobytes()), TRACK)
 
 
 @dataclass(frozen=True)
@@ -44,4 +50,8 @@ class Tracks:
 
     @staticmethod
     def from_arrays(arrays: Arrays) -> "Tracks":
-        return Tracks(**{**arrays, "span_seconds": arrays["span_seconds"].item()})
+        return Tracks(**{**arrays, "span_seconds": arrays["span_seconds"].item()}) if arrays else NO_TRACKS
+
+
+_NO_PAIRS = np.empty((0, 2), np.float32)
+NO_TRACKS = Tracks(np.empty(0, np.intp), _NO_PAIRS, _NO_PAIRS, _NO_PAIRS[:, 0], np.empty(0, np.bool_), 0.0)

@@ -8,7 +8,7 @@ import numpy as np
 from crowdpulse.motion.change import Pair
 from crowdpulse.motion.tracking import heads
 from crowdpulse.motion.tracking.blocks import BlockMatcher, Points
-from crowdpulse.motion.tracking.records import TRACK, State
+from crowdpulse.motion.tracking.records import TRACK, State, joined
 from crowdpulse.motion.tracking.support import Field, Support
 from crowdpulse.stage.interface import Floats, Mask
 from crowdpulse.stage.presets import DEFAULT, PAPER
@@ -105,7 +105,7 @@ class HybridTracker:
         born = heads.find_heads(pair, field, claims)[: MAX_TRACKS - len(kept)]
         born["id"] = np.arange(self._next_id, self._next_id + len(born))
         self._next_id += len(born)
-        self.tracks = np.concatenate([kept, born]) if len(born) else kept
+        self.tracks = joined(kept, born)
 
 
 def stalls(matched: Points, good: Mask, predicted: Points, usual_step: Floats) -> Mask:

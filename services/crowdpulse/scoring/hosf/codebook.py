@@ -45,7 +45,6 @@ class Codebook:
 
 def nearest_codeword(descriptors: Floats, codewords: Floats) -> tuple[Indices, Floats]:
     """Which it is, and how far, for each descriptor."""
-    partial = np.einsum("ij,ij->i", codewords, codewords) - 2 * descriptors @ codewords.T
-    nearest = partial.argmin(axis=1)
-    offset = descriptors - codewords[nearest]
-    return nearest, np.sqrt(np.einsum("ij,ij->i", offset, offset))
+    nearest = (descriptors.dot(codewords.T) - np.vecdot(codewords, codewords) / 2).argmax(axis=1)
+    offset = descriptors - codewords.take(nearest, axis=0)
+    return nearest, np.sqrt(np.vecdot(offset, offset))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from crowdpulse.features.hosf import DESCRIPTOR_LENGTH, HOSF_VERSION, SETTINGS, Descriptors
+from crowdpulse.features.hosf import DESCRIPTOR_LENGTH, HOSF_VERSION, NO_DESCRIPTORS, SETTINGS, Descriptors
 from crowdpulse.motion.records import Observation
 from crowdpulse.scoring.calibration import Limits
 from crowdpulse.scoring.hosf.codebook import Codebook
@@ -18,7 +18,6 @@ from crowdpulse.v1.decision_pb2 import KIND_SURGE
 MIN_PARTICLES = 3
 NOISY_Z = 1.3
 """The paper's threshold, from which a particle's z gives way to the median of its neighbourhood."""
-NEIGHBOURS = np.indices((3, 3)).reshape(2, -1)
 
 MEAN_Z_LIMITS = Limits(young_floor=1.35, mature_floor=1.3, peak_over_bulk=1.1)
 REGIMEN = Regimen(sample_rows=1600, min_rows=MIN_PARTICLES, refit_growth=1.4, limits=MEAN_Z_LIMITS)
@@ -33,18 +32,21 @@ class HosfLesson:
     seconds: float
 
 
-def suppress_noise(z: Floats, descriptors: Descriptors, stride: int) -> Floats:
+def suppress_noise(z: Floats, descriptors: Descriptors, grid_cols: int, stride: int) -> Floats:
     """The paper's equation 5: a high z gives way to the median over itself and its 8 active neighbours."""
-    high = np.flatnonzero(z >= NOISY_Z)
+    (high,) = (z >= NOISY_Z).nonzero()
     if len(high) == 0:
         return z
-    rows, cols = descriptors.rows // stride, descriptors.cols // stride
-    padded = np.full((rows.max() + 3, cols.max() + 3), np.inf, np.float32)
-    padded[rows + 1, cols + 1] = z
-    around = np.sort(padded[rows[high, None] + NEIGHBOURS[0], cols[high, None] + NEIGHBOURS[1]], axis=1)
-    active, each = np.isfinite(around).sum(axis=1), np.arange(len(high))
+    width = grid_cols // stride + 3  # of the grid of descriptors, flattened, with a margin all round
+    cells = (descriptors.rows * width + descriptors.cols) // stride
+    padded = np.full(int(cells[-1]) + 2 * width + 3, np.inf, np.float32)
+    padded[width + 1 :][cells] = z
+    around = padded.take(cells[high, None] + [row + col for row in (0, width, 2 * width) for col in range(3)])
+    around.sort()
+    starts = np.arange(0, around.size, around.shape[1])
+    twice_middle = 2 * starts + (around < np.inf).sum(axis=1) - 1
     suppressed = z.copy()
-    suppressed[high] = (around[each, (active - 1) // 2] + around[each, active // 2]) / 2
+    suppressed[high] = (around.take(twice_middle // 2) + around.take((twice_middle + 1) // 2)) / 2
     return suppressed
 
 
@@ -62,12 +64,13 @@ class HosfScorer:
         return self._normal.fitted is not None
 
     def score(self, observation: Observation) -> tuple[Finding, HosfLesson]:
-        descriptors, motion = Descriptors(**observation.arrays), observation.motion
-        codebook = self._normal.fitted
+        descriptors = Descriptors(**observation.arrays) if observation.arrays else NO_DESCRIPTORS
+        motion, codebook = observation.motion, self._normal.fitted
         if codebook is None or len(descriptors.values) < MIN_PARTICLES:
             self._majority.update(0.0)
             return Finding(), HosfLesson(descriptors.values, None, motion.elapsed_seconds)
-        z = suppress_noise(codebook.z_scores(descriptors.values), descriptors, self._settings.stride)
+        z = codebook.z_scores(descriptors.values)
+        z = suppress_noise(z, descriptors, motion.particles.grid_cols, self._settings.stride)
         bounded_sum = float(np.minimum(z, self._settings.max_z).sum())
         mean_z = self._majority.update(bounded_sum / (len(z) + self._settings.calm_particles))
         lesson = HosfLesson(descriptors.values, mean_z, motion.elapsed_seconds)
@@ -76,7 +79,8 @@ class HosfScorer:
         if score < self._explain_from:
             return Finding(score), lesson
         regions = regions_around(motion.particles.grid_shape, descriptors.rows, descriptors.cols, z, score)
-        reason = f"{np.mean(z >= level):.0%} of the crowd is pushing and swerving unlike anything seen here"
+        share = np.count_nonzero(z >= level) / len(z)
+        reason = f"{share:.0%} of the crowd is pushing and swerving unlike anything seen here"
         return Finding(score, KIND_SURGE, reason, regions), lesson
 
     def learn(self, lesson: HosfLesson) -> None:

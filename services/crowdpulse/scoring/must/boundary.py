@@ -1,5 +1,6 @@
 """What is normal for one camera: the principal components of its features, and a one-class SVM on them."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -51,6 +52,6 @@ class Boundary:
         It is how far a lone support vector would be to give the same kernel sum. So it ranks ticks as the SVM's
         decision value does, but goes on growing where that has flattened out.
         """
-        offsets = self.support - self.axes @ (features - self.mean)
-        exponents = self.log_weights - np.einsum("ij,ij->i", offsets, offsets) / self.variance
-        return float(np.sqrt(max(-np.logaddexp.reduce(exponents) * self.variance[0], 0)))
+        offsets, variance = self.support - self.axes.dot(features - self.mean), self.variance.item()
+        exponents = self.log_weights - np.vecdot(offsets, offsets) / variance
+        return math.sqrt(max(-float(np.logaddexp.reduce(exponents)) * variance, 0))

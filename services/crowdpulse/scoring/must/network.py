@@ -52,11 +52,12 @@ class Network:
             self.features = Batcher(self.run, MAX_BATCH_TICKS, MAX_BATCH_WAIT_SECONDS)
 
     def run(self, thumbnails: Sequence[Arrays]) -> list[Floats]:
-        batch = {name: np.stack([thumbnail[name] for thumbnail in thumbnails]) for name in self._inputs}
+        batch = {name: np.array([thumbnail[name] for thumbnail in thumbnails]) for name in self._inputs}
         return list(self._session.run(None, batch)[0])
 
     def _run_alone(self, thumbnail: Arrays) -> Floats:
-        return self.run([thumbnail])[0]
+        (features,) = self._session.run(None, {name: thumbnail[name][None] for name in self._inputs})
+        return np.asarray(features[0])
 
 
 def _blank_thumbnail(preset: str) -> Arrays:

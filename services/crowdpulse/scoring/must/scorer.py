@@ -57,7 +57,7 @@ class MustScorer:
         if not observation.arrays:
             self._last_distance = 0.0
             return Finding(), None
-        features = self._network.features(observation.arrays) / np.float32(self._card.unit)
+        features = self._network.features(observation.arrays) / self._card.unit
         if boundary is None:
             return Finding(), MustLesson(features, None, motion.elapsed_seconds, motion.settled)
         distance = self._lasting(boundary.distance(features))
@@ -107,6 +107,6 @@ def _explained(motion: Motion, score: float) -> Finding:
     particles = motion.particles
     speed = particles.speed / motion.usual_speed
     regions = regions_around(particles.grid_shape, particles.rows, particles.cols, speed, score)
-    pace = np.average(speed, weights=motion.people)
+    pace = speed.dot(motion.people) / motion.people.sum()
     reason = f"the crowd is moving unlike anything seen here, at {pace:.1f}x its usual speed"
     return Finding(score, KIND_SURGE, reason, regions)

@@ -28,8 +28,8 @@ def layers(weights: Floats) -> tuple[Floats, Floats]:
 def forward(weights: Floats, inputs: Floats) -> tuple[Floats, Floats]:
     """The hidden neurons (n, Q), from −1 to 1, and the outputs (n, 6), from 0 to 1."""
     first, second = layers(weights)
-    hidden = np.tanh(inputs @ first[:-1] + first[-1])
-    return hidden, 0.5 + 0.5 * np.tanh(0.5 * (hidden @ second[:-1] + second[-1]))
+    hidden = np.tanh(inputs.dot(first[:-1]) + first[-1])
+    return hidden, 0.5 + 0.5 * np.tanh(0.5 * (hidden.dot(second[:-1]) + second[-1]))
 
 
 def to_inputs(features: Floats, centre: Floats, half_range: Floats) -> Floats:

@@ -55,6 +55,10 @@ class Verdicts:
     """The abnormality, times how far the path outruns a brisk walk: the network alone saturates."""
 
 
+_NONE = np.empty(0, np.float32)
+NO_VERDICTS = Verdicts(_NONE, np.empty(0, np.intp), _NONE, _NONE)
+
+
 class PathsScorer:
     ready = True  # the network is trained, and the pace starts from a guess
 
@@ -67,11 +71,12 @@ class PathsScorer:
         self._majorities = {name: Majority(ticks) for name, ticks in MAJORITY_TICKS.items()}
 
     def score(self, observation: Observation) -> tuple[Finding, PathsLesson]:
-        verdicts = self._judge(observation.arrays["features"])
-        strangeness = verdicts.strangeness
+        features = observation.arrays.get("features")
+        verdicts = NO_VERDICTS if features is None else self._judge(features)
+        excess = verdicts.strangeness.tolist()
         now = {
-            "crowd": float(np.minimum(strangeness, MAX_EXCESS).sum()) / (len(strangeness) + CALM_PATHS),
-            "strangest": float(strangeness.max(initial=0)),
+            "crowd": sum(min(each, MAX_EXCESS) for each in excess if each) / (len(excess) + CALM_PATHS),
+            "strangest": max(excess, default=0.0),
         }
         # Slow to rise, and quick to fall once the abnormal path has gone.
         statistics = {name: min(self._majorities[name].update(value), value) for name, value in now.items()}
@@ -79,10 +84,12 @@ class PathsScorer:
         lesson = PathsLesson(
             observation.motion.elapsed_seconds, observation.motion.settled, verdicts.speed, statistics
         )
-        notes = self._notes(observation.arrays, verdicts) if self._settings.include_tracks else None
+        notes = (
+            self._notes(observation.arrays, verdicts) if self._settings.include_tracks and excess else None
+        )
         if score < EXPLAIN_FROM * self._settings.alarm_level or not (verdicts.abnormality > 0.5).any():
             return Finding(score, notes=notes), lesson
-        regions = _regions(observation.motion, observation.arrays["heads"], strangeness, score)
+        regions = _regions(observation.motion, observation.arrays["heads"], verdicts.strangeness, score)
         return Finding(score, *_explain(verdicts), regions, notes), lesson
 
     def _judge(self, features: Floats) -> Verdicts:
