@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from crowdpulse.motion.change import Change, cell_means
+from crowdpulse.motion.change import Change
 from crowdpulse.motion.records import Particles
 from crowdpulse.stage.interface import Floats
 
@@ -25,7 +25,7 @@ SQUARE = np.ones((3, 3), np.uint8)
 
 def blob_counts(particles: Particles, change: Change) -> Floats:
     """(ROW_BANDS, len(HEIGHTS)): the blobs that are shaped like one whole person, by row and height."""
-    strong = cell_means(change.difference, 2) > 2 * change.gate_levels  # shadows and halos are fainter
+    strong = change.halved_difference > 2 * change.gate_levels  # shadows and halos are fainter
     near = cv2.dilate(particles.mask(), SQUARE[:, :1])
     near = cv2.resize(near, strong.shape[::-1], interpolation=cv2.INTER_NEAREST)
     blobs = cv2.morphologyEx(near * strong, cv2.MORPH_CLOSE, SQUARE)

@@ -6,7 +6,7 @@ from typing import Protocol
 import cv2
 import numpy as np
 
-from crowdpulse.motion.change import Pair, cell_means
+from crowdpulse.motion.change import Pair
 from crowdpulse.stage.interface import Floats, Indices, Mask
 from crowdpulse.video.sampling import Picture
 
@@ -80,8 +80,7 @@ class RefinedDis:
         earlier = difference if self._last_difference is None else self._last_difference
         self._last_difference = difference
         now = cv2.addWeighted(difference, DIFFERENCE_WEIGHT, pair.cells, PICTURE_WEIGHT, 0)
-        before_cells = cell_means(pair.before, self._cell_pixels)
-        before = cv2.addWeighted(earlier, DIFFERENCE_WEIGHT, before_cells, PICTURE_WEIGHT, 0)
+        before = cv2.addWeighted(earlier, DIFFERENCE_WEIGHT, pair.earlier.cells, PICTURE_WEIGHT, 0)
         return np.asarray(self._dis.calc(now, before, None), np.float32)  # type: ignore[call-overload]
 
 

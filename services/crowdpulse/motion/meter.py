@@ -1,4 +1,4 @@
-"""Measures the people's motion between pictures, guarded against light, noise and the camera's own motion."""
+"""Reads each picture: the people's motion since the last, or why the camera cannot see it."""
 
 from dataclasses import dataclass, replace
 
@@ -6,30 +6,26 @@ import cv2
 import numpy as np
 
 from crowdpulse.motion.cadence import Cadence
-from crowdpulse.motion.change import Pair, cell_means, find_change
-from crowdpulse.motion.flow import DenseLucasKanade, Flow, RefinedDis
+from crowdpulse.motion.change import Pair
+from crowdpulse.motion.following import Follower
 from crowdpulse.motion.freezing import FROZEN_IN_MOTION_SECONDS, FreezeWatch
-from crowdpulse.motion.health import Health
-from crowdpulse.motion.lighting import relight
-from crowdpulse.motion.persistence import Persistence
+from crowdpulse.motion.lens import Exposure, LensWatch
+from crowdpulse.motion.look import Look
+from crowdpulse.motion.pairing import Pairing
 from crowdpulse.motion.records import MIN_MOVING_CELLS, Particles
-from crowdpulse.motion.solidity import solid
 from crowdpulse.motion.steadying import Steadier, align
+from crowdpulse.motion.sweeping import SweepWatch
 from crowdpulse.stage.interface import Floats, Tick
 from crowdpulse.stage.presets import Preset
-from crowdpulse.stage.zones import Zone, covered
+from crowdpulse.stage.zones import Zone
 from crowdpulse.v1 import decision_pb2 as pb
 from crowdpulse.video.sampling import Picture
 
-MIN_SPEED_PIXELS_PER_SECOND = 3.0
 MAX_GAP_SECONDS = 0.6  # further apart than this, people cannot be matched between pictures
 SLOWEST_CAMERA_SECONDS = 0.25
-CUT_CHANGED_SHARE = 0.6
-CUT_EXPLAINED_SHARE = 0.3
 REPEAT_LEVELS = 1
 """A picture in which no cell changes by more than this is a repeat of the last."""
 UPHEAVAL_LEVELS = 6.0
-NOISY_GATE_LEVELS = 6  # from here on, smoothing gains more than it blurs
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,33 +43,35 @@ class Reading:
 @dataclass(frozen=True, slots=True)
 class _Seen:
     tick: Tick
-    picture: Picture
-    cells: Picture
+    look: Look
     contrast_levels: float
 
 
 class MotionMeter:
-    def __init__(self, preset: Preset, grid_shape: tuple[int, int], ignored: tuple[Zone, ...] = ()) -> None:
-        self._ignored = ignored
+    def __init__(
+        self, preset: Preset, picture_shape: tuple[int, int], ignored: tuple[Zone, ...] = ()
+    ) -> None:
         self._cell_pixels = preset.particle_pixels
-        self._grid_shape = grid_shape
-        self._flow: Flow = (DenseLucasKanade if preset.dense_lucas_kanade else RefinedDis)(self._cell_pixels)
-        self._steadier = Steadier(grid_shape, self._cell_pixels)
-        self._persistence: Persistence | None = None
-        self._stir_levels = 0.0
-        self._cadence = Cadence()
+        self.grid_shape = (picture_shape[0] // self._cell_pixels, picture_shape[1] // self._cell_pixels)
+        self.lens = LensWatch()
         self._freeze = FreezeWatch()
-        self.health = Health()
+        self._steadier = Steadier(self.grid_shape)
+        self._sweep = SweepWatch(picture_shape)
+        self._cadence = Cadence()
+        self._pairing = Pairing(self._cell_pixels, ignored)
+        self._follower = Follower(preset, self.grid_shape)
+        self._stir_levels = 0.0
         self._previous: _Seen | None = None
         self._reading = self._blind(pb.BLIND_CAUSE_SETTLING)
 
     def read(self, picture: Picture, tick: Tick, elapsed_seconds: float) -> Reading:
-        cells = cell_means(picture, self._cell_pixels)
-        current = _Seen(tick, picture, cells, float(cv2.meanStdDev(cells)[1].item()))
-        if self.health.obscured(cells, current.contrast_levels, elapsed_seconds):
+        look = Look.of(picture, self._cell_pixels)
+        exposure = Exposure.of(look.cells)
+        current = _Seen(tick, look, exposure.contrast)
+        if self.lens.obscured(exposure, elapsed_seconds):
             self._previous, self._reading = None, self._blind(pb.BLIND_CAUSE_OBSCURED)
         elif self._previous is None or elapsed_seconds > MAX_GAP_SECONDS:
-            self._previous, self._reading = current, self._blind(pb.BLIND_CAUSE_SETTLING)
+            self._reading = self._begin(current)
         else:
             self._reading = self._compare(self._previous, current)
         reading = self._reading
@@ -81,74 +79,62 @@ class MotionMeter:
             self._freeze = FreezeWatch()
             return reading
         travellers = np.count_nonzero(reading.travel_cells >= MIN_MOVING_CELLS) if reading.pair else 0
-        frozen = self._freeze.frozen(cells, int(travellers), elapsed_seconds)
+        frozen = self._freeze.frozen(look.cells, int(travellers), elapsed_seconds)
         return reading.blinded(pb.BLIND_CAUSE_FROZEN) if frozen else reading
+
+    def _begin(self, current: _Seen) -> Reading:
+        self._previous = current
+        self._steadier.restart(current.look.halved)
+        return self._blind(pb.BLIND_CAUSE_SETTLING)
 
     def _compare(self, previous: _Seen, current: _Seen) -> Reading:
         span_seconds = current.tick.time_seconds - previous.tick.time_seconds
-        pair = self._pair(previous.picture, previous.cells, current, span_seconds)
-        if pair.change.cell_difference.max() <= REPEAT_LEVELS:
-            settling = self._reading.blind_cause == pb.BLIND_CAUSE_SETTLING
-            if span_seconds < (SLOWEST_CAMERA_SECONDS if settling else FROZEN_IN_MOTION_SECONDS):
-                # The next new picture is compared with the last new one, so that speeds stay true.
-                self._cadence.repeated()
-                return replace(self._reading, pair=None)
-            self._previous = current
-            return self._still()
-        self._previous = current
+        pair = self._pairing.pair(previous.look, current.look, span_seconds, current.contrast_levels)
+        if not pair.change.count and pair.change.cell_difference.max() <= REPEAT_LEVELS:
+            return self._repeat(current, span_seconds)
         if span_seconds > MAX_GAP_SECONDS:
-            return self._blind(pb.BLIND_CAUSE_SETTLING)
-
-        stir_levels = cv2.norm(previous.cells, current.cells, cv2.NORM_L1) / current.cells.size
-        abrupt, self._stir_levels = stir_levels > UPHEAVAL_LEVELS + 1.5 * self._stir_levels, stir_levels
-        shift = self._steadier.camera_motion(pair)
-        if shift.lost or self.health.drifting(shift.transform, current.picture, span_seconds):
-            self._steadier.reanchor()
+            return self._begin(current)
+        self._previous = current
+        if (steadied := self._steadied(pair, previous, current)) is None:
             return self._blind(pb.BLIND_CAUSE_MOVING)
-        if shift.transform is not None:
-            aligned = align(previous.picture, current.picture, shift.transform)
-            pair = self._pair(aligned, cell_means(aligned, self._cell_pixels), current, span_seconds)
         frames = max(current.tick.frame_index - previous.tick.frame_index, 1)
-        true_seconds = self._cadence.true_span(span_seconds, frames)
-        upheaval = abrupt or shift.transform is not None
-        return self._follow(replace(pair, span_seconds=true_seconds, upheaval=upheaval))
+        if (true_seconds := self._cadence.true_span(span_seconds, frames)) != span_seconds:
+            steadied = replace(steadied, span_seconds=true_seconds)
+        if (followed := self._follower.follow(steadied)) is None:
+            return Reading(pb.BLIND_CAUSE_SETTLING, *self._follower.nothing)
+        self._steadier.observe(followed[0])
+        self._cadence.observe(followed[0].speed, true_seconds)
+        return Reading(pb.BLIND_CAUSE_UNSPECIFIED, *followed, steadied)
 
-    def _pair(self, before: Picture, before_cells: Picture, current: _Seen, span_seconds: float) -> Pair:
-        now, lit = current.picture, relight(before, before_cells, current.cells)
-        if self._ignored:
-            lit = np.where(covered(self._ignored, now.shape), now, lit)
-        change = find_change(lit, now, self._cell_pixels, current.contrast_levels)
-        if change.gate_levels >= NOISY_GATE_LEVELS:
-            lit, now = (np.asarray(cv2.blur(picture, (3, 3)), np.uint8) for picture in (lit, now))
-            change = find_change(lit, now, self._cell_pixels, current.contrast_levels)
-        return Pair(lit, now, span_seconds, change, current.cells, upheaval=False)
+    def _repeat(self, current: _Seen, span_seconds: float) -> Reading:
+        settling = self._reading.blind_cause == pb.BLIND_CAUSE_SETTLING
+        if span_seconds < (SLOWEST_CAMERA_SECONDS if settling else FROZEN_IN_MOTION_SECONDS):
+            # The next new picture is compared with the last new one, so that speeds stay true.
+            self._cadence.repeated()
+            return replace(self._reading, pair=None) if self._reading.pair else self._reading
+        self._previous = current
+        self._follower.rest()
+        return Reading(pb.BLIND_CAUSE_UNSPECIFIED, *self._follower.nothing)
 
-    def _follow(self, pair: Pair) -> Reading:
-        change, span_seconds = pair.change, pair.span_seconds
-        rows, cols = np.nonzero(change.cells)
-        particles = Particles.none(*self._grid_shape)
-        if len(rows):
-            step, explained = self._flow.measure(pair, rows, cols)
-            if len(rows) > CUT_CHANGED_SHARE * change.cells.size and explained.mean() < CUT_EXPLAINED_SHARE:
-                return self._blind(pb.BLIND_CAUSE_SETTLING)
-            velocity = step / np.float32(self._cell_pixels * span_seconds)
-            particles = Particles(*self._grid_shape, rows, cols, velocity)
-            brisk = particles.speed > MIN_SPEED_PIXELS_PER_SECOND / self._cell_pixels
-            particles = particles.select(explained & brisk)
-            step = step[explained & brisk]
-            particles = particles.select(solid(pair, particles.rows, particles.cols, step, self._cell_pixels))
-        self._steadier.observe(particles, span_seconds)
-        if self._persistence is None:  # nothing can have lasted two ticks yet
-            reading = self._blind(pb.BLIND_CAUSE_SETTLING)
-            self._persistence = Persistence(self._grid_shape)
-            self._persistence.lasting(particles, span_seconds)
-            return reading
-        return Reading(pb.BLIND_CAUSE_UNSPECIFIED, *self._persistence.lasting(particles, span_seconds), pair)
-
-    def _still(self) -> Reading:
-        self._persistence = Persistence(self._grid_shape)
-        return Reading(pb.BLIND_CAUSE_UNSPECIFIED, Particles.none(*self._grid_shape), np.empty(0, np.float32))
+    def _steadied(self, pair: Pair, previous: _Seen, current: _Seen) -> Pair | None:
+        """The pair without the camera's own motion; None if there is too much of that."""
+        stir_levels = cv2.norm(previous.look.cells, current.look.cells, cv2.NORM_L1) / pair.cells.size
+        abrupt, self._stir_levels = stir_levels > UPHEAVAL_LEVELS + 1.5 * self._stir_levels, stir_levels
+        shift = self._steadier.camera_motion(current.look.halved, pair.change.count, self._sweep.sweeping)
+        self._sweep.update(shift, pair.span_seconds)
+        if shift.lost or self._sweep.sweeping:
+            return None
+        if shift.transform is not None:
+            aligned = Look.of(
+                align(previous.look.picture, current.look.picture, shift.transform), self._cell_pixels
+            )
+            steadied = self._pairing.pair(
+                aligned, current.look, pair.span_seconds, current.contrast_levels, shaken=True
+            )
+            if steadied.change.cell_difference.sum() < pair.change.cell_difference.sum():
+                return replace(steadied, upheaval=True)
+        return replace(pair, upheaval=True) if abrupt else pair
 
     def _blind(self, cause: int) -> Reading:
-        self._persistence = None
-        return Reading(cause, Particles.none(*self._grid_shape), np.empty(0, np.float32))
+        self._follower.interrupt()
+        return Reading(cause, *self._follower.nothing)

@@ -8,23 +8,33 @@ from crowdpulse.stage.interface import Floats
 
 NEIGHBOURHOOD_CELLS = (3, 3)
 MIN_COSINE = 0.5  # nobody turns by more than 60° in a tenth of a second
+WARY_STEPS = 2.3
+"""In clutter, two streaks or edges often line up by chance, so a particle must have come this many of its steps."""
 
 
 class Persistence:
-    def __init__(self, grid_shape: tuple[int, int]) -> None:
-        # Local sums of velocity (2), of the way come so far (2), and of particles (1).
-        self._field = np.zeros((*grid_shape, 5), np.float32)
+    def __init__(self) -> None:
+        self._field: Floats | None = None
+        """(rows * cols, 5): local sums of velocity (2), of the way come so far (2), and of particles."""
 
-    def lasting(self, particles: Particles, elapsed_seconds: float) -> tuple[Particles, Floats]:
+    def forget(self) -> None:
+        self._field = None
+
+    def lasting(self, particles: Particles, elapsed_seconds: float, wary: bool) -> tuple[Particles, Floats]:
         """The particles that come from a spot already moving their way, and how far each has come, in cells."""
-        step = particles.velocity * np.float32(elapsed_seconds)
-        whole_cells = np.rint(step).astype(np.intp)
-        rows = np.minimum(np.maximum(particles.rows - whole_cells[:, 1], 0), particles.grid_rows - 1)
-        cols = np.minimum(np.maximum(particles.cols - whole_cells[:, 0], 0), particles.grid_cols - 1)
-        before = self._field[rows, cols]
-        agreement = before[:, 0] * particles.velocity[:, 0] + before[:, 1] * particles.velocity[:, 1]
-        lasts = agreement > MIN_COSINE * np.hypot(before[:, 0], before[:, 1]) * particles.speed
-        way = step + before[:, 2:4] * (lasts / np.maximum(before[:, 4], np.float32(1e-3)))[:, None]
-        field = particles.spread(np.concatenate([particles.velocity, way], axis=1))
-        self._field = np.asarray(cv2.blur(field, NEIGHBOURHOOD_CELLS), np.float32)
-        return particles.select(lasts), np.hypot(way[lasts, 0], way[lasts, 1])
+        velocity = particles.velocity
+        way = step = velocity * np.float32(elapsed_seconds)
+        lasts = np.zeros(len(particles), np.bool_)
+        if self._field is not None:
+            across, down = np.rint(step).astype(np.intp).T
+            origins = (particles.rows - down, particles.cols - across)
+            before = self._field.take(np.ravel_multi_index(origins, particles.grid_shape, "clip"), 0)
+            agreement = before[:, 0] * velocity[:, 0] + before[:, 1] * velocity[:, 1]
+            lasts = agreement > MIN_COSINE * np.hypot(before[:, 0], before[:, 1]) * particles.speed
+            way = step + before[:, 2:4] * (lasts / np.maximum(before[:, 4], np.float32(1e-3)))[:, None]
+        field = cv2.blur(particles.spread(np.concatenate([velocity, way], axis=1)), NEIGHBOURHOOD_CELLS)
+        self._field = np.asarray(field, np.float32).reshape(-1, 5)
+        travel = np.hypot(way[:, 0], way[:, 1])
+        if wary:
+            lasts &= travel >= WARY_STEPS * elapsed_seconds * particles.speed
+        return particles.select(lasts), travel[lasts]

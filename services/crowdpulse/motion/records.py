@@ -55,9 +55,8 @@ class Particles:
         return len(self.rows)
 
     def select(self, keep: Mask) -> "Particles":
-        return Particles(
-            self.grid_rows, self.grid_cols, self.rows[keep], self.cols[keep], self.velocity[keep]
-        )
+        velocity = self.velocity.compress(keep, 0)
+        return Particles(self.grid_rows, self.grid_cols, self.rows[keep], self.cols[keep], velocity)
 
     @property
     def grid_shape(self) -> tuple[int, int]:

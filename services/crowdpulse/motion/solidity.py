@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from crowdpulse.motion.change import Pair, cell_means
+from crowdpulse.motion.change import Pair
 from crowdpulse.stage.interface import Floats, Indices, Mask
 
 # All of it is measured on the halved picture.
@@ -31,7 +31,7 @@ def solid(pair: Pair, rows: Indices, cols: Indices, step_pixels: Floats, cell_pi
     def mean(picture: cv2.typing.MatLike, window: tuple[int, int] = NEAR_WINDOW) -> Floats:
         return np.asarray(cv2.boxFilter(picture, cv2.CV_32F, window)[at], np.float32)
 
-    now, before = cell_means(pair.now, 2), cell_means(pair.before, 2)
+    now, before = pair.later.halved, pair.earlier.halved
     change, smooth_now = cv2.absdiff(now, before), cv2.blur(now, DETAIL_WINDOW)
     detail = cv2.addWeighted(now, 1, smooth_now, -1, 128)
     earlier_detail = cv2.addWeighted(before, 1, cv2.blur(before, DETAIL_WINDOW), -1, 128)

@@ -54,11 +54,10 @@ class MotionStage:
     def _start(self, width: int, height: int) -> tuple[int, int]:
         """Fixes the size for good: later pictures are fitted to it, so that every place keeps its history."""
         preset = PRESETS[self._settings.preset]
-        grid_shape = (height // preset.particle_pixels, width // preset.particle_pixels)
         self._meter = MotionMeter(
-            preset, grid_shape, tuple(zone for zone in self._settings.zones if zone.ignored)
+            preset, (height, width), tuple(zone for zone in self._settings.zones if zone.ignored)
         )
-        self._views = Views(partial(Outlook, self._settings, grid_shape))
+        self._views = Views(partial(Outlook, self._settings, self._meter.grid_shape))
         self._watch = ViewWatch(self._views)
         self._size = (width, height)
         return self._size
@@ -68,12 +67,12 @@ class MotionStage:
             return Snapshot(self.version, {}, complete=False)
         arrays = {
             "size": np.array(self._size),
-            "sharpness": np.array([self._meter.health.usual_sharpness]),
+            "sharpness": self._meter.lens.usual_sharpness.copy(),
             **self._views.snapshot(),
         }
         return Snapshot(self.version, arrays, self._views.current.lessons.complete)
 
     def restore(self, snapshot: Snapshot) -> None:
         self._start(*snapshot.arrays["size"].tolist())
-        self._meter.health.usual_sharpness = snapshot.arrays["sharpness"].item()
+        self._meter.lens.usual_sharpness[:] = snapshot.arrays["sharpness"]
         self._views.restore(snapshot.arrays)

@@ -1,39 +1,36 @@
-"""The camera's own motion, read from corners of the background."""
+"""The camera's own motion, read from where the backdrop has gone."""
 
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-from crowdpulse.motion.change import Pair
-from crowdpulse.motion.flow import track
+from crowdpulse.motion.backdrop import AT_HOME, Backdrop, Fit, corner_shifts, detail_of
 from crowdpulse.motion.records import Particles
 from crowdpulse.stage.interface import Floats
 from crowdpulse.video.sampling import Picture
 
-MAX_ANCHORS = 60
-MIN_ANCHORS = 8
-PLENTY_ANCHORS = 16
-MIN_CORNER_QUALITY = 0.001  # of the best, which may be on somebody in white
-ANCHOR_SPACING_PIXELS = 20  # spreads them out, so that a burnt-in clock holds only a few
-ANCHOR_WINDOW_PIXELS = 16
-REFRESH_SECONDS = 3.0
-SCARCE_REFRESH_SECONDS = 1.0
-BUSY_MEMORY_SECONDS = 3.0
-QUIET_SHARE = 0.3
-BUSY_LIMITS = (0.1, 0.4)
-"""The share of the time that an anchor's spot may move: more in a busy scene, where few spots are ever clear."""
-STIRRED_OVER_CALM = 1.4
-STIRRED_LEVELS = 0.4
-CALM_RATE = 0.2
-WATCHFUL_SECONDS = 1.0
-MIN_RIGID_SHARE = 0.8  # at first the anchors may be on a crowd that walks in step
-MIN_PROVEN_RIGID_SHARE = 0.35  # people who stood still hold anchors too, until they run
-RIGID_TOLERANCE_PIXELS = 0.4  # people never keep step this closely
-RIGID_TOLERANCE_SHARE = 0.05
-PROVEN_AFTER_SECONDS = 1.0
-MIN_LOST_SHARE = 0.85
-MIN_SHIFT_PIXELS = 0.15
+# Steps and poses are in pixels of the halved picture.
+MIN_STEP_PIXELS = 0.05
+STEP_NOISE_PIXELS = 0.03
+"""Over the share of the picture that is backdrop: the less there is, the more the people sway it."""
+FAR_FROM_HOME_PIXELS = 12.0
+USUAL_RATE = 0.25
+BUSY_MEMORY_TICKS = 15
+IDLE_STRIDE_TICKS = 10  # while nothing changes, the backdrop is only kept fresh
+
+DISTURBED_OF_USUAL = 0.8
+LOST_OF_USUAL = 0.45
+RIGID_MATCH = 0.8
+"""A crowd that fills the picture and walks in step matches up to 0.7."""
+FIRM_MATCH = 0.5
+FIRM_SHARE = 0.03
+FIRM_AFTER_TICKS = 4
+FIRM_CREEP_PIXELS = 0.1
+FIRM_SHARE_OF_PATH = 0.4
+CROWD_CREEP_PIXELS = 0.3
+CROWD_PATIENCE_TICKS = 30
+MAX_DOUBTFUL_TICKS = 50
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,89 +38,100 @@ class Shift:
     transform: Floats | None = None
     """(2, 3), from the previous picture to the present one; None if the camera stood still."""
     lost: bool = False
-    """The background has all moved, in no way that can be undone."""
+    """The backdrop has gone, in no way that can be undone."""
 
 
 class Steadier:
-    """Anchors lie only where nothing has moved of late, so a crowd that fills the picture is not taken for shake."""
+    """A crowd that fills the picture moves as a whole too. But it goes on, and a backdrop stays, or comes back.
 
-    def __init__(self, grid_shape: tuple[int, int], cell_pixels: int) -> None:
-        self._cell_pixels = cell_pixels
+    So the backdrop is trusted only once it is *firm*: seen to stand still, or to go back and forth.
+    """
+
+    def __init__(self, grid_shape: tuple[int, int]) -> None:
         self._busy = np.zeros(grid_shape, np.float32)
-        self._anchors = np.empty((0, 2), np.float32)
-        self._anchors_age_seconds = np.inf
-        self._observed_seconds = 0.0
-        self._steady_seconds = WATCHFUL_SECONDS
-        self._calm_levels = 0.0
-        self._busy_limit = BUSY_LIMITS[0]
+        self._observed_ticks = 0
+        self._firm = False
+        self._crowd_ticks = 0
+        """While this lasts the backdrop is not followed, so that the crowd averages out of it."""
+        self._doubtful_ticks = 0
+        self._usual_match = 0.0
+        self._idle_ticks = 0
 
-    def camera_motion(self, pair: Pair) -> Shift:
-        """The anchors are followed only while they change more than is usual, so a steady camera costs little."""
-        anchors = self._quiet_anchors(pair.before)
-        if len(anchors) < MIN_ANCHORS:
+    def restart(self, halved: Picture) -> None:
+        """From this picture, which may show anything."""
+        self._backdrop = Backdrop(detail_of(halved), self._busy)
+        self._pose = AT_HOME
+        self._creep, self._path = np.zeros(4, np.float32), 0.0
+
+    def camera_motion(self, halved: Picture, changed_cells: int, sweeping: bool) -> Shift:
+        """While the camera is `sweeping`, each picture is compared with the last alone."""
+        self._idle_ticks = self._idle_ticks + 1 if changed_cells == 0 and self._firm else 0
+        if self._idle_ticks % IDLE_STRIDE_TICKS:
             return Shift()
-        cols, rows = (anchors // self._cell_pixels).astype(np.intp).T
-        levels = np.sort(pair.change.cell_difference[rows, cols])
-        level = float(levels[: len(levels) * 3 // 4].mean())  # the rest may be people passing
-        stirred = level > STIRRED_OVER_CALM * self._calm_levels + STIRRED_LEVELS
-        shift = self._follow(pair, anchors) if stirred or self._steady_seconds < WATCHFUL_SECONDS else Shift()
-        if shift.transform is None and not shift.lost:
-            self._calm_levels += CALM_RATE * (level - self._calm_levels)
-            self._steady_seconds += pair.span_seconds
-        else:
-            self._steady_seconds = 0.0
+        detail = detail_of(halved)
+        fit = still = self._backdrop.fit_at(detail, self._pose)
+        young = self._backdrop.ticks == 1
+        self._crowd_ticks = max(self._crowd_ticks - 1, 0)
+        surprise = float(np.abs(still.step - self._creep * self._firm).max())
+        disturbed = still.match < DISTURBED_OF_USUAL * self._usual_match
+        threshold = MIN_STEP_PIXELS + STEP_NOISE_PIXELS / (self._backdrop.share + 1e-3)
+        if (disturbed or young or surprise > threshold) and not self._crowd_ticks:
+            fit = self._backdrop.best_fit(
+                detail, still, 1 if young else DISTURBED_OF_USUAL * self._usual_match
+            )
+        step = corner_shifts(fit.pose, detail.shape) - corner_shifts(self._pose, detail.shape)
+        moved = float(np.abs(step).max()) > threshold
+        lost = self._firm and fit.match < LOST_OF_USUAL * self._usual_match * (0.7 if young else 1)
+        self._doubtful_ticks = self._doubtful_ticks + (fit.match < RIGID_MATCH) if lost or sweeping else 0
+        self._firm &= self._doubtful_ticks < MAX_DOUBTFUL_TICKS
+        if lost:
+            self.restart(halved)
+            return Shift(lost=True)
+        self._firm |= young and not self._crowd_ticks and fit.match >= RIGID_MATCH
+        if not moved:
+            self._note_stillness(still)
+            return Shift()
+        shift = Shift(_between(self._pose, fit.pose)) if self._firm else Shift()
+        self._note_motion(fit, step.mean(axis=0))
+        away = float(np.abs(corner_shifts(fit.pose, detail.shape)).max())
+        if sweeping or away > FAR_FROM_HOME_PIXELS * (1 if shift.transform is not None else 0.5):
+            self._crowd_ticks = CROWD_PATIENCE_TICKS * (shift.transform is None)
+            self.restart(halved)
         return shift
 
-    def _quiet_anchors(self, picture: Picture) -> Floats:
-        cols, rows = (self._anchors // self._cell_pixels).astype(np.intp).T
-        quiet = self._anchors[self._busy[rows, cols] < self._busy_limit]
-        if self._anchors_age_seconds < (
-            REFRESH_SECONDS if len(quiet) >= PLENTY_ANCHORS else SCARCE_REFRESH_SECONDS
-        ):
-            return quiet
-        self._choose_anchors(picture)
-        return self._anchors
-
-    def _follow(self, pair: Pair, anchors: Floats) -> Shift:
-        found, residual = track(pair.before, pair.now, anchors, anchors, ANCHOR_WINDOW_PIXELS, levels=3)
-        anchors, found = anchors[np.isfinite(residual)], found[np.isfinite(residual)]
-        if len(anchors) < MIN_ANCHORS:
-            return Shift()
-        distances = np.abs(found - anchors).max(axis=1)
-        if (typical_pixels := float(np.median(distances))) < MIN_SHIFT_PIXELS:
-            return Shift()
-        tolerance = RIGID_TOLERANCE_PIXELS + RIGID_TOLERANCE_SHARE * typical_pixels
-        transform, rigid = cv2.estimateAffinePartial2D(
-            anchors, found, ransacReprojThreshold=tolerance, maxIters=100
-        )
-        proven = self._observed_seconds >= PROVEN_AFTER_SECONDS and len(anchors) >= PLENTY_ANCHORS
-        if transform is not None and rigid.mean() >= (MIN_PROVEN_RIGID_SHARE if proven else MIN_RIGID_SHARE):
-            return Shift(np.asarray(transform, np.float32))
-        return Shift(lost=proven and bool(np.mean(distances > 1) >= MIN_LOST_SHARE))
-
-    def reanchor(self) -> None:
-        """After the view has moved, the corners are elsewhere."""
-        self._anchors_age_seconds = np.inf
-
-    def observe(self, particles: Particles, elapsed_seconds: float) -> None:
+    def observe(self, people: Particles) -> None:
         """Notes what moved once the camera's motion was taken out."""
-        near = cv2.dilate(particles.mask(), np.ones((3, 3), np.uint8))
-        self._anchors_age_seconds += elapsed_seconds
-        self._observed_seconds += elapsed_seconds
-        memory_seconds = min(self._observed_seconds, BUSY_MEMORY_SECONDS)
-        cv2.accumulateWeighted(near, self._busy, min(elapsed_seconds / memory_seconds, 1))
+        self._observed_ticks += 1
+        cv2.accumulateWeighted(people.mask(), self._busy, 1 / min(self._observed_ticks, BUSY_MEMORY_TICKS))
 
-    def _choose_anchors(self, picture: Picture) -> None:
-        rows, cols = self._busy.shape
-        self._busy_limit = float(np.clip(1.5 * np.quantile(self._busy[::2, ::2], QUIET_SHARE), *BUSY_LIMITS))
-        half = cv2.resize(picture, (cols * 2, rows * 2), interpolation=cv2.INTER_AREA)
-        quiet = cv2.resize((self._busy < self._busy_limit).astype(np.uint8), (cols * 2, rows * 2))
-        scale = self._cell_pixels / 2
-        corners = cv2.goodFeaturesToTrack(
-            half, MAX_ANCHORS, MIN_CORNER_QUALITY, ANCHOR_SPACING_PIXELS / scale, mask=quiet
-        )
-        self._anchors = np.asarray([] if corners is None else corners * scale, np.float32).reshape(-1, 2)
-        self._anchors_age_seconds = 0.0
+    def _note_stillness(self, fit: Fit) -> None:
+        self._note(fit, fit.step)
+        if np.abs(self._creep).max() > CROWD_CREEP_PIXELS or self._usual_match < FIRM_MATCH * 0.8:
+            self._firm = False
+
+    def _note_motion(self, fit: Fit, step: Floats) -> None:
+        self._pose = fit.pose
+        self._note(fit, np.append(step, (0, 0)) * (not self._firm))
+
+    def _note(self, fit: Fit, step: Floats) -> None:
+        rate = max(USUAL_RATE, 1 / self._backdrop.ticks)
+        self._usual_match += rate * (min(fit.match, 1) - self._usual_match)
+        self._creep += rate * (step - self._creep)
+        self._path += rate * (float(np.abs(step).max()) - self._path)
+        self._backdrop.learn(fit.detail)
+        if (
+            not self._firm
+            and self._backdrop.ticks > FIRM_AFTER_TICKS
+            and self._usual_match >= FIRM_MATCH
+            and self._backdrop.share >= FIRM_SHARE
+        ):
+            self._firm = bool(np.abs(self._creep).max() < FIRM_CREEP_PIXELS + FIRM_SHARE_OF_PATH * self._path)
+
+
+def _between(before: Floats, now: Floats) -> Floats:
+    """(2, 3), in pixels of the whole picture, from two poses on the halved one."""
+    double = np.array([[2, 0, 0.5], [0, 2, 0.5], [0, 0, 1]])
+    return np.asarray((double @ now @ np.linalg.inv(double @ before))[:2], np.float32)
 
 
 def align(previous: Picture, current: Picture, transform: Floats) -> Picture:

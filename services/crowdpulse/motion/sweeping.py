@@ -1,0 +1,49 @@
+"""Tells a pan or a zoom from shake, by how far the picture's corners have gone of late."""
+
+import math
+
+import numpy as np
+
+from crowdpulse.motion.backdrop import corner_shifts
+from crowdpulse.motion.steadying import Shift
+from crowdpulse.stage.interface import Floats
+
+MEMORY_SECONDS = 1.0
+AT_REST_PIXELS = 1.0
+AT_REST_SECONDS = 0.15  # longer than a pan takes to turn round
+MAX_DRIFT_PIXELS = 12.0  # shake goes back and forth, and stays below this
+MAX_ZOOM_SHARE = 0.008  # in one step: shake does not zoom
+SHAKE_TURNS = 1.4  # of late: a pan turns round once at most
+
+
+class SweepWatch:
+    def __init__(self, picture_shape: tuple[int, ...]) -> None:
+        self.sweeping = False
+        self._shape = picture_shape
+        self._drift: Floats | float = 0.0
+        self._rest_seconds = 0.0
+        self._last_step = np.zeros((4, 2), np.float32)
+        self._turns = 0.0
+
+    def update(self, shift: Shift, elapsed_seconds: float) -> None:
+        self._rest_seconds = 0.0 if shift.lost else self._rest_seconds + elapsed_seconds
+        memory = math.exp(-elapsed_seconds / MEMORY_SECONDS)
+        self._drift, self._turns = self._drift * memory, self._turns * memory
+        if shift.transform is not None:
+            self._move(shift.transform)
+        at_rest = self._rest_seconds >= AT_REST_SECONDS
+        if (at_rest and shift.transform is None) or (
+            self.sweeping and (at_rest or self._turns >= SHAKE_TURNS)
+        ):
+            self._drift, self.sweeping = 0.0, False
+
+    def _move(self, transform: Floats) -> None:
+        step = corner_shifts(transform, self._shape)
+        self._drift += step
+        if np.abs(step).max() < AT_REST_PIXELS:
+            return
+        self._turns += float(np.vdot(step, self._last_step) < 0)
+        self._rest_seconds, self._last_step = 0.0, step
+        zooming = abs(math.hypot(transform[0, 0], transform[1, 0]) - 1) > MAX_ZOOM_SHARE
+        if zooming or (not self.sweeping and np.abs(self._drift).max() > MAX_DRIFT_PIXELS):
+            self.sweeping, self._turns = True, 0.0
