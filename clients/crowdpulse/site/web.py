@@ -3,6 +3,7 @@
 import base64
 import hmac
 import ipaddress
+import math
 import time
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from crowdpulse.site.api import Api
+from crowdpulse.site.attempts import Attempts
 from crowdpulse.site.config import Login
 from crowdpulse.site.control import Control
 
@@ -53,7 +55,7 @@ class _Guard:
     """Changes are PUTs, which a browser sends to another site only with a consent that is never given."""
 
     def __init__(self, app: ASGIApp, login: Login | None) -> None:
-        self._app = app
+        self._app, self._attempts = app, Attempts()
         self._credentials = login and base64.b64encode(
             f"{login.user}:{login.password.get_secret_value()}".encode()
         )
@@ -70,10 +72,8 @@ class _Guard:
 
     def _refusal(self, request: Request) -> HTTPException | None:
         if self._credentials:
-            scheme, _, given = request.headers.get("authorization", "").partition(" ")
-            if scheme.lower() != "basic" or not hmac.compare_digest(given.encode(), self._credentials):
-                challenge = {"WWW-Authenticate": 'Basic realm="crowdpulse", charset="UTF-8"'}
-                return HTTPException(401, "Give the site's user and password.", challenge)
+            if refusal := self._login_refusal(request, self._credentials):
+                return refusal
         elif not _is_loopback(request.headers.get("host", "")):  # a site can point its own name at 127.0.0.1
             return HTTPException(
                 403, "Use the address 127.0.0.1 or localhost, or set a login in the site file."
@@ -82,6 +82,20 @@ class _Guard:
         if from_elsewhere and request.scope["path"] != "/":  # a link to the page itself must work
             return HTTPException(403, "Other web sites may not use this one.")
         return None
+
+    def _login_refusal(self, request: Request, credentials: bytes) -> HTTPException | None:
+        """While an address must wait, even the right password is refused, or guessing could go on."""
+        address, now = request.client.host if request.client else "", time.monotonic()
+        scheme, _, given = request.headers.get("authorization", "").partition(" ")
+        if wait_seconds := math.ceil(self._attempts.wait_seconds(address, now)):
+            detail = f"Too many wrong passwords came from {address}. Try again in {wait_seconds} s."
+            return HTTPException(429, detail, {"Retry-After": str(wait_seconds)})
+        if scheme.lower() == "basic" and hmac.compare_digest(given.encode(), credentials):
+            return None
+        if given:  # a browser always asks without a password first
+            self._attempts.fail(address, given, now)
+        challenge = {"WWW-Authenticate": 'Basic realm="crowdpulse", charset="UTF-8"'}
+        return HTTPException(401, "Give the site's user and password.", challenge)
 
 
 def _is_loopback(host_and_port: str) -> bool:
