@@ -10,10 +10,11 @@ from tests.video.clips import picture, read
 
 @pytest.mark.parametrize("size", [(128, 96), (131, 97)])
 @pytest.mark.parametrize("grey", [False, True])
-def test_a_browser_can_play_it(tmp_path, size, grey):
+@pytest.mark.parametrize("quick", [False, True])
+def test_a_browser_can_play_it(tmp_path, size, grey, quick):
     path = tmp_path / "a b:%d.mp4"
     times = [0, 0.04, 0.08, 0.2, 3, 3.04]
-    with VideoWriter(path, 25) as writer:
+    with VideoWriter(path, 25, quick) as writer:
         for index, seconds in enumerate(times):
             writer.write(picture(index, *size)[..., 0] if grey else picture(index, *size), seconds)
     indices, found, source = read(path)
@@ -25,9 +26,10 @@ def test_a_browser_can_play_it(tmp_path, size, grey):
 
 
 @pytest.mark.parametrize("colour", [(200, 40, 90), 30, 230])
-def test_colours_survive(tmp_path, colour):
+@pytest.mark.parametrize("quick", [False, True])
+def test_colours_survive(tmp_path, colour, quick):
     flat = np.full((64, 64, *np.shape(colour)), colour, np.uint8)
-    with VideoWriter(tmp_path / "a.mp4", 10) as writer:
+    with VideoWriter(tmp_path / "a.mp4", 10, quick) as writer:
         writer.write(flat, 0)
         writer.write(flat, 0.1)
     with open_source(str(tmp_path / "a.mp4")) as source:

@@ -15,7 +15,7 @@ MIN_LONG_SIDE_PIXELS = 600  # a smaller picture is enlarged by a whole factor, t
 
 class AnnotatedVideo(Output):
     def __init__(self, path: str | os.PathLike[str], fps: float, sensitivity: float = 1.0) -> None:
-        self._writer = VideoWriter(path, fps)
+        self._writer = VideoWriter(path, fps, quick=True)
         self._alarm_level = 1 / sensitivity
         self._flow: list[pb.FlowVector] = []
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from crowdpulse.report import words
 from crowdpulse.v1 import decision_pb2 as pb
-from crowdpulse.video.sampling import Picture
+from crowdpulse.video.sampling import Picture, resize
 
 WHITE, GREY = (255, 255, 255), (95, 100, 110)
 DARK = (30, 20, 20)  # outlines a region, so that it shows on any background
@@ -30,6 +30,7 @@ HEADINGS = {
 FONT = cv2.FONT_HERSHEY_SIMPLEX
 FLOW_SECONDS = 0.4  # an arrow shows where a point will be this much later
 MIN_ARROW_PIXELS = 2
+BARB_TURN = (1 + 1j) / math.sqrt(2)  # 45 degrees
 MAX_CAPTION_LINES = 3
 
 
@@ -45,14 +46,17 @@ class Overlay:
         self._font_scale = self._unit / 21  # a capital is about 21 pixels high at scale 1
 
     def flow(self, vectors: Iterable[pb.FlowVector]) -> None:
-        for vector in vectors:
-            tail = self._point(vector.x, vector.y)
-            head = self._point(
-                vector.x + vector.x_per_second * FLOW_SECONDS, vector.y + vector.y_per_second * FLOW_SECONDS
-            )
-            if (length := math.dist(tail, head)) >= MIN_ARROW_PIXELS:
-                tip_share = min(self._unit / 2.5 / length, 0.5)
-                cv2.arrowedLine(self._canvas, tail, head, CYAN, self._stroke, cv2.LINE_AA, 0, tip_share)
+        """An arrow for each, all in one call, as a packed scene has hundreds."""
+        rows = np.array([(v.x, v.y, v.x_per_second, v.y_per_second) for v in vectors]).reshape(-1, 2, 2)
+        place, velocity = np.nan_to_num(rows, posinf=1, neginf=-1).swapaxes(0, 1)
+        ends = np.stack([place, place + FLOW_SECONDS * velocity])
+        tail, head = np.rint(ends.clip(0, 1) * (self._width - 1, self._height - 1)) @ (1, 1j)
+        long_enough = abs(tail - head) >= MIN_ARROW_PIXELS
+        tail, head = tail[long_enough], head[long_enough]
+        barb = (tail - head) * np.minimum(self._unit / 2.5 / abs(tail - head), 0.5)
+        strokes = np.stack([tail, head, head + barb * BARB_TURN, head, head + barb / BARB_TURN], axis=1)
+        points = np.rint(np.stack([strokes.real, strokes.imag], axis=-1)).astype(np.int32)
+        cv2.polylines(self._canvas, list(points), False, CYAN, self._stroke, cv2.LINE_AA)
 
     def grid(self, grid: pb.Grid) -> None:
         if not (grid.x and grid.y):
@@ -137,9 +141,9 @@ class Overlay:
 
 def canvas_from(picture: Picture, scale: float) -> Picture:
     """A scaled copy to draw on."""
-    size = [max(round(side * scale), 1) for side in picture.shape[1::-1]]
-    method = cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR
-    return np.asarray(cv2.resize(picture, size, interpolation=method), np.uint8)
+    width, height = (max(round(side * scale), 1) for side in picture.shape[1::-1])
+    canvas = resize(picture, (width, height))
+    return canvas.copy() if canvas is picture else canvas
 
 
 def _one_cell_beyond(lines: Sequence[float]) -> tuple[float, float]:

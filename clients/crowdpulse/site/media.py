@@ -17,7 +17,6 @@ from crowdpulse.report.snapshots import to_jpeg
 from crowdpulse.site.config import Clips
 from crowdpulse.v1.decision_pb2 import Decision
 from crowdpulse.video.base import SourceFrame
-from crowdpulse.video.sampling import resize
 
 SMALL_PIXELS, LARGE_PIXELS = 480, 960
 RESERVE_BYTES = 200 * 2**20  # left free on the disk, for events, alerts and profiles
@@ -69,11 +68,7 @@ class Media:
 def picture_of(frame: SourceFrame, decision: Decision, large: bool, with_motion: bool = False) -> bytes:
     """A JPEG with the strange regions boxed."""
     picture = frame.rgb()
-    scale = (LARGE_PIXELS if large else SMALL_PIXELS) / max(picture.shape[:2])
-    if scale < 0.5:
-        width, height = (max(round(side * scale), 1) for side in picture.shape[1::-1])
-        picture, scale = resize(picture, (width, height)), 1
-    canvas = canvas_from(picture, scale)
+    canvas = canvas_from(picture, (LARGE_PIXELS if large else SMALL_PIXELS) / max(picture.shape[:2]))
     overlay = Overlay(canvas)
     if with_motion:
         overlay.flow(decision.flow)

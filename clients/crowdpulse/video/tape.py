@@ -52,7 +52,7 @@ class Clip:
     def _encode(self, path: Path) -> None:
         track, converter = self.pieces[0].track, VideoReformatter()
         decoder = track.decoder()
-        with VideoWriter(path, track.fps) as writer:
+        with VideoWriter(path, track.fps, quick=True) as writer:
             for piece in self.pieces:
                 for frame, _ in decoder.decode(piece.packet()):
                     if frame is not None and piece.seconds > self.start_seconds - 0.5 / track.fps:

@@ -18,6 +18,9 @@ from crowdpulse.video.sampling import Picture, resize
 TICKS_PER_SECOND = 90_000
 MAX_GAP_TICKS = 3600 * TICKS_PER_SECOND  # MP4 keeps a frame's length in 32 bits
 BT601 = 6  # FFmpeg's code for the colour matrix used here; untagged, a browser guesses by the size
+CAREFUL = {"preset": "veryfast", "crf": "21"}
+QUICK = {"preset": "superfast", "crf": "24", "x264-params": "partitions=none:aq-mode=0:weightp=0:scenecut=0"}
+"""Half the time, for the same PSNR and a file up to a third larger."""
 
 
 @contextmanager
@@ -34,13 +37,14 @@ def writing_to(path: str | os.PathLike[str]) -> Iterator[None]:
 class VideoWriter:
     """The first picture sets the size; later ones of another size are fitted into it."""
 
-    def __init__(self, path: str | os.PathLike[str], fps: float) -> None:
-        self._path = Path(path)
+    def __init__(self, path: str | os.PathLike[str], fps: float, quick: bool = False) -> None:
+        """`quick` is for video that will be looked at, not analysed."""
+        self._path, self._quick = Path(path), quick
         with writing_to(path):
             self._path.write_bytes(b"")  # FFmpeg would not open it until the first frame
         self._container = av.open(f"file:{path}", "w", format="mp4", options={"movflags": "+faststart"})
         self._stream = self._container.add_stream(
-            "libx264", Fraction(fps).limit_denominator(1001), {"preset": "veryfast", "crf": "21"}
+            "libx264", Fraction(fps).limit_denominator(1001), dict(QUICK if quick else CAREFUL)
         )
         self._stream.pix_fmt = "yuv420p"
         self._stream.codec_context.time_base = Fraction(1, TICKS_PER_SECOND)
@@ -55,9 +59,7 @@ class VideoWriter:
         """Adds a grey or RGB picture."""
         if self._last_ticks is None:
             self._stream.height, self._stream.width = (side + side % 2 for side in picture.shape[:2])
-        fitted = fit(picture, self._stream.width, self._stream.height)
-        frame = av.VideoFrame.from_ndarray(fitted, format="gray" if fitted.ndim == 2 else "rgb24")
-        frame = self._converter.reformat(frame, format="yuv420p", dst_color_range="MPEG", threads=1)
+        frame = self._as_yuv(fit(picture, self._stream.width, self._stream.height))
         frame.time_base = Fraction(1, TICKS_PER_SECOND)
         frame.pts = self._last_ticks = self._ticks(time_seconds)
         with writing_to(self._path):
@@ -70,6 +72,14 @@ class VideoWriter:
                 self._container.mux(self._stream.encode(None))
             elif self._path.is_file():
                 self._path.unlink()
+
+    def _as_yuv(self, picture: Picture) -> av.VideoFrame:
+        if (
+            self._quick and picture.ndim == 3
+        ):  # eight times as fast, but picks its chroma in place of averaging
+            return av.VideoFrame.from_numpy_buffer(cv2.cvtColor(picture, cv2.COLOR_RGB2YUV_I420), "yuv420p")
+        frame = av.VideoFrame.from_ndarray(picture, format="gray" if picture.ndim == 2 else "rgb24")
+        return self._converter.reformat(frame, format="yuv420p", dst_color_range="MPEG", threads=1)
 
     def _ticks(self, time_seconds: float) -> int:
         ticks = round(time_seconds * TICKS_PER_SECOND) - self._skipped_ticks
