@@ -6,48 +6,22 @@ import signal
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
-from dataclasses import dataclass
 from pathlib import Path
-from typing import TextIO
 
 from crowdpulse.artifacts import Store
 from crowdpulse.cli import terminal
+from crowdpulse.cli.destinations import Destinations
 from crowdpulse.cli.serve import quiet_grpc
 from crowdpulse.client.security import Security
 from crowdpulse.client.session import Session, decide, decide_with_frames
 from crowdpulse.errors import InputError, UnavailableError
 from crowdpulse.report.events import EventLog
-from crowdpulse.report.output import Output
 from crowdpulse.v1 import decision_pb2 as pb
 from crowdpulse.v1.gateway_pb2 import StreamSettings
 from crowdpulse.video.locations import Location
 from crowdpulse.video.sources import Source, open_source
 
-STANDARD_OUTPUT = Path("-")
-
-
-@dataclass(frozen=True)
-class Destinations:
-    decisions: Path | None = None
-    report: Path | None = None
-    video: Path | None = None
-
-    @property
-    def summary(self) -> TextIO:
-        """Where events are listed."""
-        return sys.stderr if self.decisions == STANDARD_OUTPUT else sys.stdout
-
-    def check(self, source: Path) -> None:
-        """Opening an output empties it, so none may be the source, or another output."""
-        taken = [source]
-        for path in filter(None, (self.decisions, self.report, self.video)):
-            for other in taken:
-                if path.resolve() == other.resolve() or (
-                    path.is_file() and other.exists() and path.samefile(other)
-                ):
-                    what = "the source" if other is source else "another output"
-                    raise InputError(f"{path} is also {what}, and would be overwritten. Choose another path.")
-            taken.append(path)
+__all__ = ["Destinations", "embedded_session", "remote_session", "watch_source"]
 
 
 @contextmanager
@@ -109,7 +83,7 @@ def _watch(
     with ExitStack() as stack:
         source = stack.enter_context(open_source(location, fps))
         session = stack.enter_context(unopened)
-        outputs = _open_outputs(stack, destinations, source, settings.sensitivity)
+        outputs = destinations.open(stack, source, settings.sensitivity)
         frames = terminal.frames_with_progress(source)
         if outputs:
             for frame, last in decide_with_frames(session, frames):
@@ -140,7 +114,7 @@ def _watch_live(
         session = stack.enter_context(unopened)  # first, or frames would go stale while it opens
         source = stack.enter_context(LiveSource(location))
         source.connect()
-        outputs = _open_outputs(stack, destinations, source, settings.sensitivity)
+        outputs = destinations.open(stack, source, settings.sensitivity)
         stack.enter_context(_on_interrupt(source.stop))
         terminal.note(f"Watching {source.name}. Ctrl-C ends it.")
         for frame, decision in decide_live(session, source.frames()):
@@ -176,27 +150,6 @@ def _on_interrupt(stop: Callable[[], None]) -> Iterator[None]:
 def _warn(source: Source, session: Session) -> None:
     for warning in filter(None, (source.warning, session.plan.not_saving_reason)):
         terminal.note(f"crowdpulse: {warning}")
-
-
-def _open_outputs(
-    stack: ExitStack, destinations: Destinations, source: Source, sensitivity: float
-) -> list[Output]:
-    outputs: list[Output] = []
-    if destinations.decisions:
-        from crowdpulse.report.decisions import DecisionsWriter
-
-        outputs.append(stack.enter_context(DecisionsWriter(destinations.decisions)))
-    if destinations.report:
-        from crowdpulse.report.html import HtmlReport
-
-        report = stack.enter_context(HtmlReport(destinations.report, source.name, sensitivity))
-        stack.callback(lambda: report.warn(source.warning))
-        outputs.append(report)
-    if destinations.video:
-        from crowdpulse.report.annotated import AnnotatedVideo
-
-        outputs.append(stack.enter_context(AnnotatedVideo(destinations.video, source.fps, sensitivity)))
-    return outputs
 
 
 def _nothing_judged(name: str, log: EventLog, last: pb.Decision, learn_seconds: float) -> InputError:

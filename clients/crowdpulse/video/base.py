@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import islice
 from typing import Self
 
 import cv2
@@ -78,3 +79,20 @@ class Source(ABC):
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+class Recording(Source):
+    """Reads its first frames on opening, so that one without a moving picture is refused at once."""
+
+    def _begin(self, frames: Iterator[SourceFrame]) -> int:
+        """Returns how many frames there are, up to two."""
+        self._opening_frames, self._later_frames = list(islice(frames, 2)), frames
+        return len(self._opening_frames)
+
+    def frames(self) -> Iterator[SourceFrame]:
+        while self._opening_frames:
+            yield self._opening_frames.pop(0)
+        yield from self._later_frames
+
+    def close(self) -> None:
+        self._later_frames = iter(())

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 from datetime import timedelta
-from itertools import chain, islice, pairwise
+from itertools import chain, pairwise
 from pathlib import Path
 
 from av.video.reformatter import VideoReformatter
 
 from crowdpulse.errors import InputError
 from crowdpulse.video import container
-from crowdpulse.video.base import Source, SourceFrame
+from crowdpulse.video.base import Recording, SourceFrame
 from crowdpulse.video.clock import Clock
 from crowdpulse.video.decoding import Decoder
 from crowdpulse.video.pixels import DecodedFrame
@@ -22,7 +22,7 @@ END_SLACK_BYTES = 4096
 END_SLACK_SHARE = 0.05
 
 
-class FileSource(Source):
+class FileSource(Recording):
     def __init__(self, path: Path, fps: float | None) -> None:
         self.name = str(path)
         self._container, stream = container.open_video(path)
@@ -36,17 +36,10 @@ class FileSource(Source):
         self._lost_frames = 0
         self._first_loss_seconds = 0.0
         self._ending: str | None = None
-        self._frames = self._read()
-        self._opening_frames = list(islice(self._frames, 2))
-        if len(self._opening_frames) < 2:
-            cause = "only one picture" if self._opening_frames else "no picture"
+        if (count := self._begin(self._read())) < 2:
+            cause = "only one picture" if count else "no picture"
             self.close()
             raise InputError(f"{path} holds {cause} that can be decoded, so it is not a video or is damaged.")
-
-    def frames(self) -> Iterator[SourceFrame]:
-        while self._opening_frames:
-            yield self._opening_frames.pop(0)
-        yield from self._frames
 
     @property
     def warning(self) -> str | None:
@@ -58,7 +51,7 @@ class FileSource(Source):
         return f"{self.name} {', and '.join(losses)}." if losses else None
 
     def close(self) -> None:
-        self._frames = iter(())
+        super().close()
         self._container.close()
 
     def _read(self) -> Iterator[SourceFrame]:

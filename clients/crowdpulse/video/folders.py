@@ -1,7 +1,6 @@
 """A folder of images as a source."""
 
 from collections.abc import Iterator
-from itertools import islice
 from pathlib import Path
 
 import cv2
@@ -9,33 +8,26 @@ import numpy as np
 from natsort import natsorted, ns
 
 from crowdpulse.errors import InputError
-from crowdpulse.video.base import ArrayFrame, Source, SourceFrame
+from crowdpulse.video.base import ArrayFrame, Recording, SourceFrame
 from crowdpulse.video.sampling import Picture
 
 DEFAULT_FPS = 10.0  # the rate of analysis, so that no image is passed over
 IMAGE_SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".webp", ".pgm", ".ppm"})
 
 
-class FolderSource(Source):
+class FolderSource(Recording):
     def __init__(self, folder: Path, fps: float | None) -> None:
         self.name = str(folder)
         self.fps = fps or DEFAULT_FPS
         self._paths = _list_images(folder)
         self.duration_seconds = len(self._paths) / self.fps
         self._unreadable: list[str] = []
-        self._frames = self._read()
-        self._opening_frames = list(islice(self._frames, 2))
-        if len(self._opening_frames) < 2:
-            cause = "only one image" if self._opening_frames else "no image"
+        if (count := self._begin(self._read())) < 2:
+            cause = "only one image" if count else "no image"
             raise InputError(
                 f"{folder} holds {cause} that can be read. Pass a folder of JPEG, PNG or TIFF frames, "
                 "or a video file."
             )
-
-    def frames(self) -> Iterator[SourceFrame]:
-        while self._opening_frames:
-            yield self._opening_frames.pop(0)
-        yield from self._frames
 
     @property
     def warning(self) -> str | None:
@@ -45,9 +37,6 @@ class FolderSource(Source):
             f"{self.name} has {len(self._unreadable)} image(s) that cannot be read and were skipped, "
             f"starting with {self._unreadable[0]}."
         )
-
-    def close(self) -> None:
-        self._frames = iter(())
 
     def _read(self) -> Iterator[SourceFrame]:
         first_index = None
