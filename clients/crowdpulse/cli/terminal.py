@@ -14,6 +14,8 @@ from crowdpulse.report.events import EventLog
 from crowdpulse.v1 import decision_pb2 as pb
 from crowdpulse.video.base import Source, SourceFrame
 
+FRAMES_PER_UPDATE = 10
+
 
 def plain_console(file: TextIO | None = None) -> Console:
     """One that prints names as they are, brackets and colons included."""
@@ -42,8 +44,9 @@ def _progress() -> Progress:
 def frames_with_progress(source: Source) -> Iterator[SourceFrame]:
     with _progress() as progress:
         task = progress.add_task(source.name, total=source.duration_seconds)
-        for frame in source.frames():
-            progress.update(task, completed=frame.time_seconds)
+        for index, frame in enumerate(source.frames()):
+            if not index % FRAMES_PER_UPDATE:
+                progress.update(task, completed=frame.time_seconds)
             yield frame
 
 

@@ -74,10 +74,10 @@ class VideoWriter:
                 self._path.unlink()
 
     def _as_yuv(self, picture: Picture) -> av.VideoFrame:
-        if (
-            self._quick and picture.ndim == 3
-        ):  # eight times as fast, but picks its chroma in place of averaging
-            return av.VideoFrame.from_numpy_buffer(cv2.cvtColor(picture, cv2.COLOR_RGB2YUV_I420), "yuv420p")
+        if self._quick and picture.ndim == 3:
+            # Several times as fast as FFmpeg, as it picks each chroma sample and does not average.
+            planes = np.asarray(cv2.cvtColor(picture, cv2.COLOR_RGB2YUV_I420), np.uint8)
+            return av.VideoFrame.from_numpy_buffer(planes, "yuv420p")
         frame = av.VideoFrame.from_ndarray(picture, format="gray" if picture.ndim == 2 else "rgb24")
         return self._converter.reformat(frame, format="yuv420p", dst_color_range="MPEG", threads=1)
 
