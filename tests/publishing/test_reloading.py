@@ -8,8 +8,8 @@ import pytest
 from prometheus_client import REGISTRY
 
 from crowdpulse.artifacts import BadArtifactError, Shelf, decode
+from crowdpulse.gateway.keeping import SAVE_EVERY_SECONDS
 from crowdpulse.gateway.profile import Profile
-from crowdpulse.gateway.stream import SAVE_EVERY_SECONDS
 from crowdpulse.v1.decision_pb2 import METHOD_STATUS_JUDGING, METHOD_STATUS_LEARNING
 from crowdpulse.v1.gateway_pb2 import MODE_LOSSLESS
 from crowdpulse.video.base import ArrayFrame

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
 from crowdpulse.errors import InputError
+from crowdpulse.motion.records import Motion, Observation, Particles
 from crowdpulse.serving.catalogue import STAGES, record_types
 from crowdpulse.serving.codec import from_record, to_record
 from crowdpulse.stage.interface import Arrays, Floats, Snapshot, StageSettings, Tick
@@ -86,13 +87,22 @@ def test_every_field_of_the_stages_records_has_a_coder(kind):
         from_record(kind, Record(fields_json="{}"))
 
 
+def test_one_motion_goes_into_many_records_and_a_changed_copy_is_its_own():
+    floats = np.arange(3, dtype=np.float32)
+    motion = Motion(0, 0.1, Particles.none(3, 4), floats[:0], floats[:0], True, floats, floats[:0])
+    for sent in (Observation(motion, {"a": floats}), Observation(motion, {})):
+        assert_same(from_record(Observation, to_record(sent)), sent)
+    changed = Observation(dataclasses.replace(motion, view=1), {})
+    assert_same(from_record(Observation, to_record(changed)), changed)
+
+
 def test_releases_may_differ_by_a_field():
     record = to_record(Inner(np.zeros(2, np.float32), 9.0))
     record.fields_json = record.fields_json.replace("number", "newer")
     assert from_record(Inner, record).number == 1.5
 
 
-ARRAY = '{"dtype": "%s", "shape": [%d], "order": "C", "blob": %d}'
+ARRAY = '["%s", [%d], "C", %d]'
 
 
 @pytest.mark.parametrize(

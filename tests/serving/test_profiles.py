@@ -7,8 +7,8 @@ import pytest
 
 from crowdpulse.artifacts import Store
 from crowdpulse.client import Client
+from crowdpulse.gateway.keeping import SAVE_EVERY_SECONDS
 from crowdpulse.gateway.opening import open_stream
-from crowdpulse.gateway.stream import SAVE_EVERY_SECONDS
 from crowdpulse.v1 import gateway_pb2 as pb
 from tests.serving.rig import SETTINGS, all_judging, frames, pictures
 

@@ -44,8 +44,8 @@ def translated(error: grpc.RpcError, where: str) -> CrowdpulseError:
 class Call(Generic[Request, Response]):
     """Sending never blocks. gRPC cannot time out one read, so a watchdog cancels a call past its deadline."""
 
-    def __init__(self, start: Callable[..., Any], where: str, key: int) -> None:
-        self.where, self.key = where, key
+    def __init__(self, start: Callable[..., Any], channel: grpc.Channel, where: str, key: int) -> None:
+        self.channel, self.where, self.key = channel, where, key
         self.deadline = math.inf
         self._outbox: SimpleQueue[Request | None] = SimpleQueue()
         self._responses = start(iter(self._outbox.get, None))

@@ -6,11 +6,11 @@ import random
 import threading
 import time
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 
 from crowdpulse.client.call import BrokenCallError, Call, Code
-from crowdpulse.client.replicas import Replicas
-from crowdpulse.client.transport import MAX_MESSAGE_BYTES, MAX_REQUEST_FRAMES
+from crowdpulse.client.packing import check_sizes, packed, without_pixels, without_profile
+from crowdpulse.client.replicas import Replicas, next_move_time
 from crowdpulse.errors import InputError, UnavailableError
 from crowdpulse.v1 import gateway_pb2 as pb
 from crowdpulse.v1.decision_pb2 import Decision
@@ -22,15 +22,8 @@ WINDOW_FRAMES = 128
 """Unanswered frames. Past this, a lossless sender waits, and a live one stops keeping the oldest pixels."""
 OPEN_SECONDS = 60.0  # the gateway may itself be waiting for stages that hang
 PAUSE_SECONDS = (0.05, 1.0)  # between attempts: the first, and the longest
-MOVE_EVERY_SECONDS = 5.0
-MAX_FRAME_BYTES = MAX_MESSAGE_BYTES - 16  # room for the request around it
 
 log = logging.getLogger(__name__)
-
-
-def next_move_time() -> float:
-    """When to look for a better replica. Streams that looked together would all move to the same one."""
-    return time.monotonic() + MOVE_EVERY_SECONDS * random.uniform(0.6, 1)
 
 
 class Connection:
@@ -38,13 +31,14 @@ class Connection:
 
     def __init__(self, gateways: Gateways, settings: pb.StreamSettings, retry_seconds: float) -> None:
         self._gateways, self._retry_seconds = gateways, retry_seconds
-        self._opening = pb.WatchRequest(settings=settings)
-        self._profile = settings.checkpoint.profile
-        self._position = self._opening.settings.checkpoint
+        self._settings = without_profile(settings)
+        self._profile, self._position = settings.checkpoint.profile, self._settings.checkpoint
         self._key = random.getrandbits(32)
         self.live = settings.mode == pb.MODE_LIVE
         self.changed = threading.Condition()
         self.unanswered: deque[pb.Frame] = deque()
+        self._held: list[pb.Frame] = []
+        """The newest of those, if they have not been sent. See `_send_or_hold`."""
         self.decisions: deque[Decision] = deque()
         self.plan = pb.StreamPlan()
         self.error: Exception | None = None
@@ -55,7 +49,7 @@ class Connection:
         threading.Thread(target=self._run, daemon=True).start()
 
     def send(self, frames: Sequence[pb.Frame]) -> None:
-        requests = list(_packed(frames))
+        check_sizes(frames)
         with self.changed:
             self.changed.wait_for(lambda: self.live or self.ended or len(self.unanswered) < WINDOW_FRAMES)
             if self.ended or self._finishing:
@@ -66,18 +60,28 @@ class Connection:
                 self.unanswered.append(frame)
                 if self.live and len(self.unanswered) > WINDOW_FRAMES:
                     old = self.unanswered[-WINDOW_FRAMES - 1]
-                    self.unanswered[-WINDOW_FRAMES - 1] = _without_pixels(old)
+                    self.unanswered[-WINDOW_FRAMES - 1] = without_pixels(old)
             if self._call is None:
                 self.changed.notify_all()
-                return
-            for request in requests:
-                self._call.send(request)
+            else:
+                self._held += frames
+                self._send_or_hold(self._call)
+
+    def _send_or_hold(self, call: WatchCall) -> None:
+        """Frames between ticks wait while an answer is owed, as they would in the gateway, and share a message."""
+        owed = len(self.unanswered) > len(self._held)
+        if owed and not self._finishing and not any(frame.WhichOneof("content") for frame in self._held):
+            return
+        for request in packed(self._held):
+            call.send(request)
+        self._held = []
 
     def finish(self) -> None:
         with self.changed:
             self._finishing = True
             if self._call:
                 self._expect_answer(self._call)
+                self._send_or_hold(self._call)
                 self._call.finish()
             self.changed.notify_all()
 
@@ -145,6 +149,8 @@ class Connection:
                 self.unanswered.popleft()
                 self.decisions.append(decision)
                 self._failing_since = None
+            if self._held and call is self._call:
+                self._send_or_hold(call)
             self._expect_answer(call)
             if not self.unanswered and not self._finishing and call is self._call:
                 call.deadline = math.inf
@@ -173,44 +179,15 @@ class Connection:
             )
 
     def _open(self) -> WatchCall:
-        first = pb.WatchRequest(settings=self._opening.settings)
+        first = pb.WatchRequest(settings=self._settings)
         first.settings.checkpoint.CopyFrom(self.checkpoint())
         call, response = self._gateways.open(first, self._key, OPEN_SECONDS)
         with self.changed:
             self._call = self._reading = call
+            self._held = list(self.unanswered)
             self._take(response, call)
-            for request in _packed(self.unanswered):
-                call.send(request)
             if self._finishing:
                 call.finish()
             if self.ended:
                 call.cancel()
         return call
-
-
-def _packed(frames: Iterable[pb.Frame]) -> Iterator[pb.WatchRequest]:
-    request, size_bytes = pb.WatchRequest(), 0
-    for frame in frames:
-        frame_bytes = frame.ByteSize()
-        if frame_bytes > MAX_FRAME_BYTES:
-            raise InputError(
-                f"A frame of {frame_bytes:,} bytes is past the limit of {MAX_FRAME_BYTES:,}. Shrink it."
-            )
-        if request.frames and (
-            size_bytes + frame_bytes > MAX_MESSAGE_BYTES // 2 or len(request.frames) == MAX_REQUEST_FRAMES
-        ):
-            yield request
-            request, size_bytes = pb.WatchRequest(), 0
-        request.frames.append(frame)
-        size_bytes += frame_bytes
-    if request.frames:
-        yield request
-
-
-def _without_pixels(frame: pb.Frame) -> pb.Frame:
-    if frame.WhichOneof("content") not in ("raw", "encoded"):
-        return frame
-    captured = frame.capture_time if frame.HasField("capture_time") else None
-    return pb.Frame(
-        time_seconds=frame.time_seconds, capture_time=captured, offline_reason="no gateway answered in time"
-    )

@@ -1,5 +1,6 @@
 """The replicas of one service: finds them, watches their health, and spreads streams over them."""
 
+import random
 import threading
 import time
 from collections.abc import Callable
@@ -17,10 +18,16 @@ from crowdpulse.client.transport import open_channel
 from crowdpulse.errors import CrowdpulseError, UnavailableError
 
 SURVEY_EVERY_SECONDS = 2.0
+MOVE_EVERY_SECONDS = 5.0
 WATCHDOG_EVERY_SECONDS = 0.1
 HEALTH_TIMEOUT_SECONDS = 3.0
 SUSPECT_TIMEOUT_SECONDS = 0.3  # so that a replica known to be unwell does not hold up a stream for long
 SHUN_SECONDS = 60.0  # a replica that is healthy but refuses streams is not moved to for this long
+
+
+def next_move_time() -> float:
+    """When to look for a better replica. Streams that looked together would all move to the same one."""
+    return time.monotonic() + MOVE_EVERY_SECONDS * random.uniform(0.6, 1)
 
 
 class Replica:
@@ -55,7 +62,7 @@ class Replicas(Generic[Request, Response]):
     def __init__(
         self, service: str, target: str, security: Security, method: Callable[[grpc.Channel], Any]
     ) -> None:
-        self._service, self._security, self._method = service, security, method
+        self._service, self.security, self._method = service, security, method
         self._names = parse_target(target)
         self._replicas: dict[Address, Replica] = {}
         self._retired: list[Replica] = []
@@ -88,8 +95,8 @@ class Replicas(Generic[Request, Response]):
         self, replica: Replica, first: Request, key: int, within_seconds: float
     ) -> tuple[Call[Request, Response], Response]:
         replica.check(HEALTH_TIMEOUT_SECONDS if replica.healthy else SUSPECT_TIMEOUT_SECONDS)
-        start = partial(self._method(replica.channel), metadata=self._security.metadata)
-        call = Call[Request, Response](start, replica.where, key)
+        start = partial(self._method(replica.channel), metadata=self.security.metadata)
+        call = Call[Request, Response](start, replica.channel, replica.where, key)
         with self._lock:
             replica.calls.add(call)
         try:
@@ -140,7 +147,7 @@ class Replicas(Generic[Request, Response]):
             if self._closed.is_set():
                 return
             for address in found.keys() - self._replicas.keys():
-                channel = open_channel(address, found[address], self._security)
+                channel = open_channel(address, found[address], self.security)
                 self._replicas[address] = Replica(channel, f"The {self._service} service at {address}")
                 self._replicas[address].healthy = healthy
             self._retired += [self._replicas.pop(address) for address in self._replicas.keys() - found.keys()]

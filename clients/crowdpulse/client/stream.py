@@ -1,6 +1,6 @@
 """One camera's stream to a gateway."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from typing import Self
 
@@ -74,10 +74,12 @@ class Stream:
     def judge(self, frames: Iterable[pb.Frame]) -> Iterator[Decision]:
         """A decision for each message. If a frame is bad, those before it get their decisions first."""
         batch: list[pb.Frame] = []
+        # The next frame of a live source may be long in coming.
+        batch_frames = 1 if self._connection.live and not isinstance(frames, Sequence) else BATCH_FRAMES
         try:
             for frame in frames:
                 batch.append(frame)
-                if self._connection.live or len(batch) == BATCH_FRAMES:
+                if len(batch) == batch_frames:
                     full, batch = batch, []
                     self._connection.send(full)
                     yield from iter(self.poll, None)

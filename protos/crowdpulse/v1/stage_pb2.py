@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19\x63rowdpulse/v1/stage.proto\x12\rcrowdpulse.v1\"{\n\nRunRequest\x12,\n\x07opening\x18\x01 \x01(\x0b\x32\x1b.crowdpulse.v1.StageOpening\x12\'\n\x05ticks\x18\x02 \x03(\x0b\x32\x18.crowdpulse.v1.StageTick\x12\x16\n\x0ewants_snapshot\x18\x03 \x01(\x08\"o\n\x0bRunResponse\x12&\n\x07results\x18\x01 \x03(\x0b\x32\x15.crowdpulse.v1.Record\x12\'\n\x08snapshot\x18\x02 \x01(\x0b\x32\x15.crowdpulse.v1.Record\x12\x0f\n\x07leaving\x18\x03 \x01(\x08\"p\n\x0cStageOpening\x12\r\n\x05stage\x18\x01 \x01(\t\x12\'\n\x08settings\x18\x02 \x01(\x0b\x32\x15.crowdpulse.v1.Record\x12(\n\tsnapshots\x18\x03 \x03(\x0b\x32\x15.crowdpulse.v1.Record\"V\n\tStageTick\x12#\n\x04tick\x18\x01 \x01(\x0b\x32\x15.crowdpulse.v1.Record\x12$\n\x05input\x18\x02 \x01(\x0b\x32\x15.crowdpulse.v1.Record\",\n\x06Record\x12\x13\n\x0b\x66ields_json\x18\x01 \x01(\t\x12\r\n\x05\x62lobs\x18\x02 \x03(\x0c\x32P\n\x0cStageService\x12@\n\x03Run\x12\x19.crowdpulse.v1.RunRequest\x1a\x1a.crowdpulse.v1.RunResponse(\x01\x30\x01\x42=\n\x11org.crowdpulse.v1B\nStageProtoP\x01Z\x1a\x63rowdpulse/v1;crowdpulsev1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19\x63rowdpulse/v1/stage.proto\x12\rcrowdpulse.v1\"\x8b\x01\n\nRunRequest\x12,\n\x07opening\x18\x01 \x01(\x0b\x32\x1b.crowdpulse.v1.StageOpening\x12\'\n\x05ticks\x18\x02 \x03(\x0b\x32\x18.crowdpulse.v1.StageTick\x12\x16\n\x0ewants_snapshot\x18\x03 \x01(\x08\x12\x0e\n\x06number\x18\x04 \x01(\x04\"\x7f\n\x0bRunResponse\x12&\n\x07results\x18\x01 \x03(\x0b\x32\x15.crowdpulse.v1.Record\x12\'\n\x08snapshot\x18\x02 \x01(\x0b\x32\x15.crowdpulse.v1.Record\x12\x0f\n\x07leaving\x18\x03 \x01(\x08\x12\x0e\n\x06ticket\x18\x04 \x01(\t\"F\n\x12RunTogetherRequest\x12\x30\n\x08requests\x18\x01 \x03(\x0b\x32\x1e.crowdpulse.v1.TicketedRequest\"M\n\x0fTicketedRequest\x12\x0e\n\x06ticket\x18\x01 \x01(\t\x12*\n\x07request\x18\x02 \x01(\x0b\x32\x19.crowdpulse.v1.RunRequest\"\xa9\x01\n\x13RunTogetherResponse\x12\x44\n\tresponses\x18\x01 \x03(\x0b\x32\x31.crowdpulse.v1.RunTogetherResponse.ResponsesEntry\x1aL\n\x0eResponsesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12)\n\x05value\x18\x02 \x01(\x0b\x32\x1a.crowdpulse.v1.RunResponse:\x02\x38\x01\"p\n\x0cStageOpening\x12\r\n\x05stage\x18\x01 \x01(\t\x12\'\n\x08settings\x18\x02 \x01(\x0b\x32\x15.crowdpulse.v1.Record\x12(\n\tsnapshots\x18\x03 \x03(\x0b\x32\x15.crowdpulse.v1.Record\"V\n\tStageTick\x12#\n\x04tick\x18\x01 \x01(\x0b\x32\x15.crowdpulse.v1.Record\x12$\n\x05input\x18\x02 \x01(\x0b\x32\x15.crowdpulse.v1.Record\",\n\x06Record\x12\x13\n\x0b\x66ields_json\x18\x01 \x01(\t\x12\r\n\x05\x62lobs\x18\x02 \x03(\x0c\x32\xa6\x01\n\x0cStageService\x12@\n\x03Run\x12\x19.crowdpulse.v1.RunRequest\x1a\x1a.crowdpulse.v1.RunResponse(\x01\x30\x01\x12T\n\x0bRunTogether\x12!.crowdpulse.v1.RunTogetherRequest\x1a\".crowdpulse.v1.RunTogetherResponseB=\n\x11org.crowdpulse.v1B\nStageProtoP\x01Z\x1a\x63rowdpulse/v1;crowdpulsev1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -32,16 +32,26 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'crowdpulse.v1.stage_pb2', _
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\021org.crowdpulse.v1B\nStageProtoP\001Z\032crowdpulse/v1;crowdpulsev1'
-  _globals['_RUNREQUEST']._serialized_start=44
-  _globals['_RUNREQUEST']._serialized_end=167
-  _globals['_RUNRESPONSE']._serialized_start=169
-  _globals['_RUNRESPONSE']._serialized_end=280
-  _globals['_STAGEOPENING']._serialized_start=282
-  _globals['_STAGEOPENING']._serialized_end=394
-  _globals['_STAGETICK']._serialized_start=396
-  _globals['_STAGETICK']._serialized_end=482
-  _globals['_RECORD']._serialized_start=484
-  _globals['_RECORD']._serialized_end=528
-  _globals['_STAGESERVICE']._serialized_start=530
-  _globals['_STAGESERVICE']._serialized_end=610
+  _globals['_RUNTOGETHERRESPONSE_RESPONSESENTRY']._loaded_options = None
+  _globals['_RUNTOGETHERRESPONSE_RESPONSESENTRY']._serialized_options = b'8\001'
+  _globals['_RUNREQUEST']._serialized_start=45
+  _globals['_RUNREQUEST']._serialized_end=184
+  _globals['_RUNRESPONSE']._serialized_start=186
+  _globals['_RUNRESPONSE']._serialized_end=313
+  _globals['_RUNTOGETHERREQUEST']._serialized_start=315
+  _globals['_RUNTOGETHERREQUEST']._serialized_end=385
+  _globals['_TICKETEDREQUEST']._serialized_start=387
+  _globals['_TICKETEDREQUEST']._serialized_end=464
+  _globals['_RUNTOGETHERRESPONSE']._serialized_start=467
+  _globals['_RUNTOGETHERRESPONSE']._serialized_end=636
+  _globals['_RUNTOGETHERRESPONSE_RESPONSESENTRY']._serialized_start=560
+  _globals['_RUNTOGETHERRESPONSE_RESPONSESENTRY']._serialized_end=636
+  _globals['_STAGEOPENING']._serialized_start=638
+  _globals['_STAGEOPENING']._serialized_end=750
+  _globals['_STAGETICK']._serialized_start=752
+  _globals['_STAGETICK']._serialized_end=838
+  _globals['_RECORD']._serialized_start=840
+  _globals['_RECORD']._serialized_end=884
+  _globals['_STAGESERVICE']._serialized_start=887
+  _globals['_STAGESERVICE']._serialized_end=1053
 # @@protoc_insertion_point(module_scope)

@@ -27,8 +27,11 @@ class RunRequest(_message.Message):
     OPENING_FIELD_NUMBER: _builtins.int
     TICKS_FIELD_NUMBER: _builtins.int
     WANTS_SNAPSHOT_FIELD_NUMBER: _builtins.int
+    NUMBER_FIELD_NUMBER: _builtins.int
     wants_snapshot: _builtins.bool
     """Whether to answer with a snapshot, taken after those ticks."""
+    number: _builtins.int
+    """Rises with each request after the opening."""
     @_builtins.property
     def opening(self) -> Global___StageOpening:
         """In the first request of a stream, and only there."""
@@ -43,10 +46,11 @@ class RunRequest(_message.Message):
         opening: Global___StageOpening | None = ...,
         ticks: _abc.Iterable[Global___StageTick] | None = ...,
         wants_snapshot: _builtins.bool = ...,
+        number: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["opening", b"opening"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["opening", b"opening", "ticks", b"ticks", "wants_snapshot", b"wants_snapshot"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["number", b"number", "opening", b"opening", "ticks", b"ticks", "wants_snapshot", b"wants_snapshot"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -61,8 +65,11 @@ class RunResponse(_message.Message):
     RESULTS_FIELD_NUMBER: _builtins.int
     SNAPSHOT_FIELD_NUMBER: _builtins.int
     LEAVING_FIELD_NUMBER: _builtins.int
+    TICKET_FIELD_NUMBER: _builtins.int
     leaving: _builtins.bool
     """This response answers no request, and is the last. The unanswered ones are to be sent elsewhere."""
+    ticket: _builtins.str
+    """In the first response: names the stream in RunTogether. Empty if the stage wants no such calls."""
     @_builtins.property
     def results(self) -> _containers.RepeatedCompositeFieldContainer[Global___Record]:
         """One for each tick of the request: an Observation from motion, Features from features, or a scorer's Opinion."""
@@ -77,14 +84,112 @@ class RunResponse(_message.Message):
         results: _abc.Iterable[Global___Record] | None = ...,
         snapshot: Global___Record | None = ...,
         leaving: _builtins.bool = ...,
+        ticket: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["snapshot", b"snapshot"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["leaving", b"leaving", "results", b"results", "snapshot", b"snapshot"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["leaving", b"leaving", "results", b"results", "snapshot", b"snapshot", "ticket", b"ticket"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___RunResponse: _TypeAlias = RunResponse  # noqa: Y015
+
+@_typing.final
+class RunTogetherRequest(_message.Message):
+    """Requests of several streams to one replica."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    REQUESTS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def requests(self) -> _containers.RepeatedCompositeFieldContainer[Global___TicketedRequest]:
+        """At most one for each stream."""
+
+    def __init__(
+        self,
+        *,
+        requests: _abc.Iterable[Global___TicketedRequest] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["requests", b"requests"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RunTogetherRequest: _TypeAlias = RunTogetherRequest  # noqa: Y015
+
+@_typing.final
+class TicketedRequest(_message.Message):
+    """A request, and the stream that it belongs to."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TICKET_FIELD_NUMBER: _builtins.int
+    REQUEST_FIELD_NUMBER: _builtins.int
+    ticket: _builtins.str
+    """From the stream's first response."""
+    @_builtins.property
+    def request(self) -> Global___RunRequest:
+        """The stream has no other in flight."""
+
+    def __init__(
+        self,
+        *,
+        ticket: _builtins.str = ...,
+        request: Global___RunRequest | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["request", b"request"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["request", b"request", "ticket", b"ticket"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___TicketedRequest: _TypeAlias = TicketedRequest  # noqa: Y015
+
+@_typing.final
+class RunTogetherResponse(_message.Message):
+    """The responses to a RunTogetherRequest."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class ResponsesEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        @_builtins.property
+        def value(self) -> Global___RunResponse: ...
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: Global___RunResponse | None = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    RESPONSES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def responses(self) -> _containers.MessageMap[_builtins.str, Global___RunResponse]:
+        """By ticket. There is none for a stream that is unknown here, is leaving, or has failed."""
+
+    def __init__(
+        self,
+        *,
+        responses: _abc.Mapping[_builtins.str, Global___RunResponse] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["responses", b"responses"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RunTogetherResponse: _TypeAlias = RunTogetherResponse  # noqa: Y015
 
 @_typing.final
 class StageOpening(_message.Message):
@@ -159,8 +264,8 @@ class Record(_message.Message):
     FIELDS_JSON_FIELD_NUMBER: _builtins.int
     BLOBS_FIELD_NUMBER: _builtins.int
     fields_json: _builtins.str
-    """Its fields by name, as JSON. An array is {"dtype", "shape", "order", "blob"}, and a message is the
-    index of its blob.
+    """Its fields by name, as JSON. An array is [dtype, shape, order, index of its blob]. A message is the
+    index of its blob, as is a Motion, whose blob is a Record.
     """
     @_builtins.property
     def blobs(self) -> _containers.RepeatedScalarFieldContainer[_builtins.bytes]:

@@ -41,6 +41,11 @@ class StageServiceStub:
                 request_serializer=crowdpulse_dot_v1_dot_stage__pb2.RunRequest.SerializeToString,
                 response_deserializer=crowdpulse_dot_v1_dot_stage__pb2.RunResponse.FromString,
                 _registered_method=True)
+        self.RunTogether = channel.unary_unary(
+                '/crowdpulse.v1.StageService/RunTogether',
+                request_serializer=crowdpulse_dot_v1_dot_stage__pb2.RunTogetherRequest.SerializeToString,
+                response_deserializer=crowdpulse_dot_v1_dot_stage__pb2.RunTogetherResponse.FromString,
+                _registered_method=True)
 
 
 class StageServiceServicer:
@@ -55,6 +60,14 @@ class StageServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def RunTogether(self, request, context):
+        """Takes the next request of several open streams, which costs less than a message on each. A request that
+        gets no response here is to be sent again on its own stream, and is then not run a second time.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_StageServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -62,6 +75,11 @@ def add_StageServiceServicer_to_server(servicer, server):
                     servicer.Run,
                     request_deserializer=crowdpulse_dot_v1_dot_stage__pb2.RunRequest.FromString,
                     response_serializer=crowdpulse_dot_v1_dot_stage__pb2.RunResponse.SerializeToString,
+            ),
+            'RunTogether': grpc.unary_unary_rpc_method_handler(
+                    servicer.RunTogether,
+                    request_deserializer=crowdpulse_dot_v1_dot_stage__pb2.RunTogetherRequest.FromString,
+                    response_serializer=crowdpulse_dot_v1_dot_stage__pb2.RunTogetherResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -93,6 +111,33 @@ class StageService:
             '/crowdpulse.v1.StageService/Run',
             crowdpulse_dot_v1_dot_stage__pb2.RunRequest.SerializeToString,
             crowdpulse_dot_v1_dot_stage__pb2.RunResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RunTogether(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/crowdpulse.v1.StageService/RunTogether',
+            crowdpulse_dot_v1_dot_stage__pb2.RunTogetherRequest.SerializeToString,
+            crowdpulse_dot_v1_dot_stage__pb2.RunTogetherResponse.FromString,
             options,
             channel_credentials,
             insecure,

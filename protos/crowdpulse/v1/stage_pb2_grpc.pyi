@@ -37,6 +37,10 @@ class StageServiceStub:
     def __new__(cls, channel: _aio.Channel) -> StageServiceAsyncStub: ...
     Run: _grpc.StreamStreamMultiCallable[_stage_pb2.RunRequest, _stage_pb2.RunResponse]
     """One stream is one camera's state in the stage. Each request gets one response, in order."""
+    RunTogether: _grpc.UnaryUnaryMultiCallable[_stage_pb2.RunTogetherRequest, _stage_pb2.RunTogetherResponse]
+    """Takes the next request of several open streams, which costs less than a message on each. A request that
+    gets no response here is to be sent again on its own stream, and is then not run a second time.
+    """
 
 @_typing.type_check_only
 class StageServiceAsyncStub(StageServiceStub):
@@ -47,6 +51,10 @@ class StageServiceAsyncStub(StageServiceStub):
     def __init__(self, channel: _aio.Channel) -> None: ...
     Run: _aio.StreamStreamMultiCallable[_stage_pb2.RunRequest, _stage_pb2.RunResponse]  # type: ignore[assignment]
     """One stream is one camera's state in the stage. Each request gets one response, in order."""
+    RunTogether: _aio.UnaryUnaryMultiCallable[_stage_pb2.RunTogetherRequest, _stage_pb2.RunTogetherResponse]  # type: ignore[assignment]
+    """Takes the next request of several open streams, which costs less than a message on each. A request that
+    gets no response here is to be sent again on its own stream, and is then not run a second time.
+    """
 
 class StageServiceServicer(metaclass=_abc_1.ABCMeta):
     """Runs one stage of the pipeline. The motion service, the feature service and each scoring service offer it.
@@ -60,5 +68,15 @@ class StageServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_stage_pb2.RunResponse], _abc.AsyncIterator[_stage_pb2.RunResponse]]:
         """One stream is one camera's state in the stage. Each request gets one response, in order."""
+
+    @_abc_1.abstractmethod
+    def RunTogether(
+        self,
+        request: _stage_pb2.RunTogetherRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_stage_pb2.RunTogetherResponse, _abc.Awaitable[_stage_pb2.RunTogetherResponse]]:
+        """Takes the next request of several open streams, which costs less than a message on each. A request that
+        gets no response here is to be sent again on its own stream, and is then not run a second time.
+        """
 
 def add_StageServiceServicer_to_server(servicer: StageServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

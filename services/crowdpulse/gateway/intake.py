@@ -4,11 +4,14 @@ import uuid
 import zlib
 from dataclasses import dataclass
 
+from google.protobuf.timestamp_pb2 import Timestamp
+
 from crowdpulse.errors import InputError
 from crowdpulse.gateway.clock import MAX_SOURCE_SECONDS, StreamClock
-from crowdpulse.gateway.pixels import has_pixels, read_picture
+from crowdpulse.gateway.pixels import PIXEL_CONTENTS, read_picture
 from crowdpulse.stage.presets import Preset
 from crowdpulse.v1 import gateway_pb2 as pb
+from crowdpulse.v1.decision_pb2 import HANDLING_ANALYSED, HANDLING_CARRIED, HANDLING_SKIPPED, Handling
 from crowdpulse.video.sampling import Picture, Ticker, shrink
 
 OFFLINE_AFTER_SECONDS = 1.0
@@ -19,21 +22,21 @@ MAX_POSITION_BYTES = 4096  # the open event is copied into every decision
 EVENT_IDS = uuid.UUID("5d0c6f0e-8a57-4a0b-9d0e-2b7f1c6a9e41")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Arrival:
-    frame: pb.Frame
     index: int
     time_seconds: float
-    picture: Picture | None
+    capture_time: Timestamp | None
+    handling: "Handling.ValueType" = HANDLING_CARRIED
+    picture: Picture | None = None
     """At the working size, if the frame is a tick."""
-    offline_reason: str
-    skipped: bool = False
-    """It would have been a tick, but was stale."""
+    offline_reason: str = ""
 
     def event_id(self, camera_id: str) -> str:
         """For an event that starts here: the same whenever these frames are watched, and for no others."""
         pixels = zlib.crc32(b"" if self.picture is None else self.picture.tobytes())
-        origin = f"{camera_id}/{self.index}/{self.time_seconds!r}/{self.frame.capture_time.ToNanoseconds()}"
+        captured_ns = 0 if self.capture_time is None else self.capture_time.ToNanoseconds()
+        origin = f"{camera_id}/{self.index}/{self.time_seconds!r}/{captured_ns}"
         return str(uuid.uuid5(EVENT_IDS, f"{origin}/{pixels}"))
 
 
@@ -57,26 +60,29 @@ class Intake:
         return arrival
 
     def _read(self, frame: pb.Frame, stale: bool) -> Arrival:
-        if frame.HasField("capture_time"):
-            captured = frame.capture_time
-            if captured.seconds not in CAPTURE_SECONDS or not 0 <= captured.nanos < 10**9:
-                raise InputError(
-                    "its capture time is not a date. Give seconds since 1970, or leave it unset."
-                )
-        time_seconds = self.clock.advance(frame.time_seconds)
-        picture, offline_reason, skipped = None, "", False
-        if has_pixels(frame):
-            self._last_pixels_seconds = time_seconds
-            is_tick = self._ticker.take(frame.time_seconds)
-            skipped = is_tick and stale
-            if is_tick and not stale:
-                sent = read_picture(frame, self._preset.colour)
-                picture = shrink(sent, self._preset.long_side_pixels, self._preset.colour)
-        elif frame.HasField("offline_reason"):
-            offline_reason = frame.offline_reason[:MAX_REASON_LENGTH] or "the source is offline"
-        elif time_seconds - self._last_pixels_seconds > OFFLINE_AFTER_SECONDS:
-            offline_reason = "the source sends frames without pixels"
-        return Arrival(frame, self.next_index, time_seconds, picture, offline_reason, skipped)
+        captured = _checked(frame.capture_time) if frame.HasField("capture_time") else None
+        source_seconds, content = frame.time_seconds, frame.WhichOneof("content")
+        arrival = Arrival(self.next_index, self.clock.advance(source_seconds), captured)
+        if content in PIXEL_CONTENTS:
+            self._last_pixels_seconds = arrival.time_seconds
+            if self._ticker.take(source_seconds):
+                arrival.handling = HANDLING_SKIPPED if stale else HANDLING_ANALYSED
+                arrival.picture = None if stale else self._picture(frame)
+        elif content:
+            arrival.offline_reason = frame.offline_reason[:MAX_REASON_LENGTH] or "the source is offline"
+        elif arrival.time_seconds - self._last_pixels_seconds > OFFLINE_AFTER_SECONDS:
+            arrival.offline_reason = "the source sends frames without pixels"
+        return arrival
+
+    def _picture(self, frame: pb.Frame) -> Picture:
+        colour = self._preset.colour
+        return shrink(read_picture(frame, colour), self._preset.long_side_pixels, colour)
+
+
+def _checked(captured: Timestamp) -> Timestamp:
+    if captured.seconds not in CAPTURE_SECONDS or not 0 <= captured.nanos < 10**9:
+        raise InputError("its capture time is not a date. Give seconds since 1970, or leave it unset.")
+    return captured
 
 
 def _check_position(resumed: pb.Checkpoint) -> None:

@@ -5,20 +5,15 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, Generic, Protocol, TypeVar
 
-import numpy as np
-
-from crowdpulse.artifacts import BadArtifactError
 from crowdpulse.features.stage import FeatureStage
 from crowdpulse.gateway.reloading import ReloadingStage
+from crowdpulse.gateway.restoring import restore_own
 from crowdpulse.motion.stage import MotionStage
 from crowdpulse.scoring.current import CurrentModels
 from crowdpulse.scoring.models import Models
 from crowdpulse.scoring.registry import METHODS, open_scorer
 from crowdpulse.scoring.stage import ScoringStage
 from crowdpulse.stage.interface import In_contra, Out_co, Snapshot, Stage, StageSettings, Tick
-from crowdpulse.stage.presets import PRESETS
-from crowdpulse.stage.views import KEPT_EARLIER_VIEWS
-from crowdpulse.video.sampling import working_size
 
 MOTION = "motion"
 FEATURES = "features"
@@ -49,7 +44,7 @@ def open_stage(
     name: str, settings: StageSettings, snapshots: Sequence[Snapshot], models: Models
 ) -> Stage[Any, Any]:
     """The named stage, restored from the snapshot of its own version if there is one."""
-    restore = partial(_restore, name, settings)
+    restore = partial(restore_own, name, settings)
     stage: Stage[Any, Any]
     if name == MOTION:
         stage = MotionStage(settings)
@@ -61,33 +56,6 @@ def open_stage(
         stage = ScoringStage(open_scorer(name, settings), settings)
     restore(stage, snapshots)
     return stage
-
-
-def _restore(name: str, settings: StageSettings, stage: Stage[Any, Any], parts: Sequence[Snapshot]) -> None:
-    if own := next((part for part in parts if part.version == stage.version), None):
-        try:
-            _check_sizes(name, own, settings)
-            stage.restore(own)
-        except Exception as error:  # a checkpoint comes from the client, and its arrays can be anything
-            raise misfit(name) from error
-
-
-def misfit(stage: str) -> BadArtifactError:
-    return BadArtifactError(
-        f"The {stage} part of the camera's profile is malformed. "
-        "Open the stream without its checkpoint, or learn the camera again."
-    )
-
-
-def _check_sizes(stage: str, snapshot: Snapshot, settings: StageSettings) -> None:
-    """Of the numbers by which a stage allocates memory."""
-    if np.size(snapshot.arrays.get("views", ())) > KEPT_EARLIER_VIEWS + 1:
-        raise ValueError("it has more views than are kept")
-    if stage != MOTION:
-        return
-    width, height = snapshot.arrays["size"].tolist()
-    if working_size(width, height, PRESETS[settings.preset].long_side_pixels) != (width, height):
-        raise ValueError(f"{width}x{height} is not a working size")
 
 
 class LocalLink(Generic[In, Out]):

@@ -1,22 +1,19 @@
-"""Opens a stream with its camera's profile, and decides whether it may save one."""
+"""Opens a stream with its camera's profile and, if it may save one, a writer."""
 
 import logging
-import threading
 import uuid
 from contextlib import suppress
-from typing import ClassVar
-from weakref import WeakValueDictionary
 
 from crowdpulse.artifacts import Store, check_name, decode
 from crowdpulse.errors import CrowdpulseError, UnavailableError
 from crowdpulse.gateway.links import Connect, in_process
-from crowdpulse.gateway.profile import Profile, ProfileTakenError
+from crowdpulse.gateway.profile import Profile
 from crowdpulse.gateway.saving import LOAD_FAILURES
 from crowdpulse.gateway.stream import CameraStream
+from crowdpulse.gateway.writer import Writer
 from crowdpulse.scoring.models import Models
 from crowdpulse.v1 import gateway_pb2 as pb
 
-WRITER_KEY = "stream_id"
 DISK_SECONDS = 2.0  # a live stream waits for a save to a folder, which takes milliseconds, but not to S3
 
 log = logging.getLogger(__name__)
@@ -33,10 +30,10 @@ def open_stream(settings: pb.StreamSettings, store: Store, connect: Connect | No
     connect = connect or in_process(Models(store))
     if not camera_id or (stored and not live):
         return CameraStream(settings, connect, profile)
-    writer = _Writer(store, camera_id, settings.checkpoint.stream_id, version)
+    writer = Writer(store, camera_id, settings.checkpoint.stream_id, version)
     stream = CameraStream(settings, connect, profile, writer.save, 0.0 if store.remote else DISK_SECONDS)
     if not writer.claim():
-        stream.stop_saving(f"Another stream has the camera id {camera_id}, and saves its profile.")
+        stream.keeper.stop(f"Another stream has the camera id {camera_id}, and saves its profile.")
     return stream
 
 
@@ -75,36 +72,3 @@ def _load_for_live(store: Store, camera_id: str) -> tuple[int | None, Profile | 
         if earlier := history[-2:-1] and history[-2]:
             return _load(store, camera_id, earlier)
     return history[-1] if history else None, None
-
-
-class _Writer:
-    """One stream's right to save. A rival in this process is found on opening; one elsewhere, on saving."""
-
-    _claims: ClassVar["WeakValueDictionary[tuple[str, str], _Writer]"] = WeakValueDictionary()
-    _claiming = threading.Lock()
-
-    def __init__(self, store: Store, camera_id: str, stream_id: str, version: int | None) -> None:
-        self._store, self._camera_id, self._version = store, camera_id, version
-        self.stream_id = stream_id
-
-    def claim(self) -> bool:
-        """The claim lasts as long as this object. A resumed stream takes over its own."""
-        key = (self._store.location, self._camera_id)
-        with self._claiming:
-            if self._claims.get(key, self).stream_id != self.stream_id:
-                return False
-            self._claims[key] = self
-        return True
-
-    def save(self, profile: Profile) -> None:
-        shelf, camera_id = self._store.profiles, self._camera_id
-        if (current := shelf.current(camera_id)) != self._version:
-            # An older one means a rollback, even if this stream wrote it.
-            newer = shelf.load(camera_id) if (current or 0) > (self._version or 0) else None
-            if newer is None or newer.metadata.get(WRITER_KEY) != self.stream_id:
-                raise ProfileTakenError(
-                    f"Another stream or a command has changed the profile of {camera_id}, and it is left as it is."
-                )
-        artifact = profile.to_artifact()
-        artifact.metadata[WRITER_KEY] = self.stream_id
-        self._version = shelf.save(camera_id, artifact)

@@ -4,8 +4,6 @@ import io
 
 import cv2
 import numpy as np
-from PIL.JpegImagePlugin import JpegImageFile
-from PIL.PngImagePlugin import PngImageFile
 
 from crowdpulse.errors import InputError
 from crowdpulse.v1 import gateway_pb2 as pb
@@ -15,11 +13,12 @@ MAX_FRAME_PIXELS = 8192 * 4320
 MIN_SIDE_PIXELS = 16
 PNG_SIGNATURE = b"\x89PNG"
 BROKEN = "it is not a whole JPEG or PNG. Send a complete file, or raw pixels."
+PIXEL_CONTENTS = ("raw", "encoded")
 CHANNELS = {pb.PIXEL_FORMAT_GREY: 1, pb.PIXEL_FORMAT_RGB: 3}
 
 
 def has_pixels(frame: pb.Frame) -> bool:
-    return frame.WhichOneof("content") in ("raw", "encoded")
+    return frame.WhichOneof("content") in PIXEL_CONTENTS
 
 
 def read_picture(frame: pb.Frame, colour: bool) -> Picture:
@@ -48,6 +47,9 @@ def _raw(image: pb.RawImage) -> Picture:
 
 
 def _decoded(data: bytes, colour: bool) -> Picture:
+    from PIL.JpegImagePlugin import JpegImageFile
+    from PIL.PngImagePlugin import PngImageFile
+
     header_type = PngImageFile if data.startswith(PNG_SIGNATURE) else JpegImageFile
     try:
         with header_type(io.BytesIO(data)) as header:  # reads no pixels

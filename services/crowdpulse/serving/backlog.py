@@ -8,6 +8,7 @@ from crowdpulse.client.transport import MAX_REQUEST_FRAMES
 from crowdpulse.errors import InputError
 from crowdpulse.gateway.intake import MAX_REASON_LENGTH
 from crowdpulse.gateway.pixels import has_pixels
+from crowdpulse.gateway.stream import MAX_BATCH_FRAMES
 from crowdpulse.serving.inbox import Inbox
 from crowdpulse.v1 import gateway_pb2 as pb
 
@@ -15,7 +16,7 @@ FRESH_SECONDS = 0.15
 """A live picture is stale once one this much newer waits behind it. Two ticks may wait, as networks jitter."""
 MAX_WAITING_BYTES = {False: 4 * 2**20, True: 64 * 2**20}
 """By whether the stream is live, which must see past its fresh pictures, however large, to find them stale."""
-MAX_WAITING_FRAMES = {False: 64, True: MAX_REQUEST_FRAMES}
+MAX_WAITING_FRAMES = {False: MAX_BATCH_FRAMES, True: MAX_REQUEST_FRAMES}
 
 
 @dataclass(frozen=True, slots=True)

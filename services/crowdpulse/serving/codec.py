@@ -12,9 +12,13 @@ import numpy as np
 from google.protobuf.message import DecodeError, Message
 
 from crowdpulse.errors import InputError
+from crowdpulse.motion.records import Motion
 from crowdpulse.v1.stage_pb2 import Record
 
 T = TypeVar("T")
+
+_to_json = json.JSONEncoder(check_circular=False, separators=(",", ":")).encode
+_from_json = json.JSONDecoder().raw_decode
 
 
 class _Coder(NamedTuple):
@@ -24,21 +28,31 @@ class _Coder(NamedTuple):
     """Takes each blob once, so that a small message cannot unpack into a large record."""
 
 
-def to_record(value: object) -> Record:
-    blobs: list[bytes] = []
-    fields = _coder(cast(Any, type(value))).pack(value, blobs)
-    return Record(fields_json=json.dumps(fields), blobs=blobs)
+def to_record(value: object, into: Record | None = None) -> Record:
+    """Filling `into`, an empty field of another message, saves a copy."""
+    return _record(_coder(cast(Any, type(value))), value, Record() if into is None else into)
 
 
 def from_record(kind: type[T], record: Record) -> T:
     """Fields that the type lacks are ignored, and those with defaults may be absent, as between releases."""
     coder = _coder(cast(Any, kind))
     try:
-        return cast(T, coder.unpack(json.loads(record.fields_json), dict(enumerate(record.blobs))))
+        return cast(T, _value(coder, record))
     except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError, DecodeError):
         raise InputError(
             f"A {kind.__name__} record is malformed. Run one release on every service."
         ) from None
+
+
+def _record(coder: _Coder, value: object, record: Record) -> Record:
+    blobs: list[bytes] = []
+    record.fields_json = _to_json(coder.pack(value, blobs))
+    record.blobs.extend(blobs)
+    return record
+
+
+def _value(coder: _Coder, record: Record) -> Any:
+    return coder.unpack(_from_json(record.fields_json)[0], dict(enumerate(record.blobs[:])))
 
 
 @cache
@@ -62,6 +76,8 @@ def _class_coder(kind: Any) -> _Coder:
         return _Coder(_pack_array, _unpack_array)
     if kind in (bool, int, float, str):
         return _Coder(_pack_scalar, _unpack_scalar)
+    if kind is Motion:
+        return _packed_once(_dataclass(kind))
     if isinstance(kind, type) and dataclasses.is_dataclass(kind):
         return _dataclass(kind)
     if isinstance(kind, type) and issubclass(kind, Enum):
@@ -83,6 +99,17 @@ def _dataclass(kind: type[Any]) -> _Coder:
             **{name: coder.unpack(packed[name], blobs) for name, coder in fields if name in packed}
         ),
     )
+
+
+def _packed_once(coder: _Coder) -> _Coder:
+    """For a frozen record that goes to many stages. It keeps its bytes, as it does a cached property."""
+
+    def pack(value: Any, blobs: list[bytes]) -> int:
+        if "_packed" not in (cached := vars(value)):
+            cached["_packed"] = _record(coder, value, Record()).SerializeToString()
+        return _append(blobs, cached["_packed"])
+
+    return _Coder(pack, lambda packed, blobs: _value(coder, Record.FromString(blobs.pop(packed))))
 
 
 def _optional(coder: _Coder) -> _Coder:
@@ -118,15 +145,15 @@ def _append(blobs: list[bytes], data: bytes) -> int:
     return len(blobs) - 1
 
 
-def _pack_array(array: Any, blobs: list[bytes]) -> dict[str, Any]:
+def _pack_array(array: Any, blobs: list[bytes]) -> tuple[str, tuple[int, ...], str, int]:
     order = "F" if array.flags.fnc else "C"  # the layout changes how sums round
-    blob = _append(blobs, array.tobytes(order))
-    return {"dtype": array.dtype.str, "shape": array.shape, "order": order, "blob": blob}
+    return array.dtype.str, array.shape, order, _append(blobs, array.tobytes(order))
 
 
-def _unpack_array(packed: dict[str, Any], blobs: dict[int, bytes]) -> Any:
-    data = bytearray(blobs.pop(packed["blob"]))
-    return np.frombuffer(data, packed["dtype"]).reshape(packed["shape"], order=packed["order"])
+def _unpack_array(packed: list[Any], blobs: dict[int, bytes]) -> Any:
+    dtype, shape, order, blob = packed
+    array = np.frombuffer(bytearray(blobs.pop(blob)), dtype)
+    return array if shape == [array.size] else array.reshape(shape, order=order)
 
 
 def _pack_scalar(value: Any, blobs: list[bytes]) -> Any:
@@ -135,4 +162,4 @@ def _pack_scalar(value: Any, blobs: list[bytes]) -> Any:
 
 
 def _unpack_scalar(packed: Any, blobs: dict[int, bytes]) -> Any:
-    return _unpack_array(packed, blobs)[()] if isinstance(packed, dict) else packed
+    return _unpack_array(packed, blobs)[()] if isinstance(packed, list) else packed

@@ -18,18 +18,21 @@ from crowdpulse.serving import metrics
 from crowdpulse.serving.admission import Admission
 from crowdpulse.serving.backlog import Backlog
 from crowdpulse.serving.config import Limits
+from crowdpulse.serving.convoy import Departures
 from crowdpulse.serving.inbox import EndOfStreamError, LeaveError
 from crowdpulse.serving.meter import StreamMeter, start_counters
-from crowdpulse.serving.remote_link import RemoteLink, Route
+from crowdpulse.serving.remote_link import RemoteLink
 from crowdpulse.serving.reopening import StageReplicas
 from crowdpulse.serving.responder import Responder
+from crowdpulse.serving.route import Route
 from crowdpulse.stage.interface import Snapshot, StageSettings
 from crowdpulse.stage.presets import PRESETS
 from crowdpulse.v1 import gateway_pb2 as pb
 from crowdpulse.v1 import gateway_pb2_grpc
 from crowdpulse.v1.stage_pb2_grpc import StageServiceStub
 
-SILENT_DEADLINES = 30  # the stages' deadlines that may pass, one after another, before a response
+SILENT_DEADLINES = {True: 30, False: 60}
+"""By whether the stream is live: the stages' deadlines that may pass, one after another, before a response."""
 
 log = logging.getLogger(__name__)
 
@@ -52,6 +55,7 @@ class GatewayService(gateway_pb2_grpc.GatewayServiceServicer):
             for name, target in targets.items()
         }
         self._methods = [name for name in METHODS if name in targets]
+        self._departures = Departures()
         start_counters()
         for name in targets:
             metrics.MISSING.labels(name)
@@ -67,11 +71,14 @@ class GatewayService(gateway_pb2_grpc.GatewayServiceServicer):
     def _watch(self, backlog: Backlog) -> Generator[pb.WatchResponse, None, None]:
         if (first := backlog.take()) is None:
             raise InputError("The stream ended before its settings. Send them in the first request.")
-        camera_id, live = first.settings.camera_id, first.settings.mode == pb.MODE_LIVE
-        with closing(self._open(first.settings)) as stream, closing(StreamMeter(camera_id, live)) as meter:
+        with (
+            closing(self._route(first.settings)) as route,
+            closing(self._open(first.settings, route)) as stream,
+            closing(StreamMeter(route.camera_id, route.live)) as meter,
+        ):
             del first  # it may hold a profile
-            log.info("A stream opened.", extra={"camera_id": camera_id})
-            responder = Responder(stream, meter)
+            log.info("A stream opened.", extra={"camera_id": route.camera_id})
+            responder = Responder(stream, meter, route.live)
             yield responder.greeting()
             try:
                 while (batch := backlog.take_frames()) is not None:
@@ -81,7 +88,12 @@ class GatewayService(gateway_pb2_grpc.GatewayServiceServicer):
                 raise
             yield responder.farewell()
 
-    def _open(self, settings: pb.StreamSettings) -> CameraStream:
+    def _route(self, settings: pb.StreamSettings) -> Route:
+        preset = stage_settings(settings).preset
+        deadline_seconds = self._limits.deadline_seconds or PRESETS[preset].deadline_seconds
+        return Route(settings, preset, deadline_seconds, self._departures)
+
+    def _open(self, settings: pb.StreamSettings, route: Route) -> CameraStream:
         asked = stage_settings(settings)
         served = [name for name in asked.methods if name in self._methods]
         if len(served) < len(asked.methods) and any(name.strip() for name in settings.methods):
@@ -91,9 +103,6 @@ class GatewayService(gateway_pb2_grpc.GatewayServiceServicer):
                 f"Choose from {', '.join(self._methods)}, or start that service and name it in --stage.",
             )
         settings.methods[:] = served or self._methods
-        deadline_seconds = self._limits.deadline_seconds or PRESETS[asked.preset].deadline_seconds
-        live, from_checkpoint = settings.mode == pb.MODE_LIVE, bool(settings.checkpoint.profile)
-        route = Route(settings.camera_id, live, from_checkpoint, deadline_seconds)
 
         def connect(name: str, staged: StageSettings, parts: Sequence[Snapshot]) -> RemoteLink:
             return RemoteLink(name, staged, parts, self._stages[name], route)
@@ -101,5 +110,5 @@ class GatewayService(gateway_pb2_grpc.GatewayServiceServicer):
         stream = open_stream(settings, self._store, connect)
         stream.plan.max_message_bytes = MAX_MESSAGE_BYTES
         stream.plan.max_idle_seconds = self._limits.idle_seconds
-        stream.plan.max_silent_seconds = SILENT_DEADLINES * max(deadline_seconds, 1.0)
+        stream.plan.max_silent_seconds = SILENT_DEADLINES[route.live] * max(route.deadline_seconds, 1.0)
         return stream

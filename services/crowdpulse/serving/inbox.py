@@ -1,5 +1,6 @@
 """The requests of one stream, read on a thread, so that its handler can also notice idleness and draining."""
 
+import math
 import threading
 import time
 from collections import deque
@@ -40,6 +41,7 @@ class Inbox(Generic[Request]):
         self._requests: deque[Request] = deque()
         self._finished = self._closed = self._cancelled = False
         self._error: CrowdpulseError | None = None
+        self._idle_at = math.inf
 
     def read_from(self, requests: Iterator[Request]) -> None:
         threading.Thread(target=self._read, args=(requests,), daemon=True).start()
@@ -78,12 +80,14 @@ class Inbox(Generic[Request]):
 
     def _wait(self) -> bool:
         """Whether there is anything to take. Called with the lock held."""
-        in_time = self._changed.wait_for(
-            lambda: self._holds_any() or self._finished or self._closed, self._idle_seconds
-        )
+        self._idle_at = time.monotonic() + self._idle_seconds
+        while not (in_time := self._holds_any() or self._finished or self._closed):
+            if (left_seconds := self._idle_at - time.monotonic()) <= 0:
+                break
+            self._changed.wait(left_seconds)
         if self._cancelled:
             raise EndOfStreamError(grpc.StatusCode.CANCELLED, "The stream was cancelled.")
-        if self._closed or time.monotonic() >= self._leave_at:
+        if self._must_leave():
             raise draining()
         if not in_time:
             raise LeaveError(
@@ -99,6 +103,14 @@ class Inbox(Generic[Request]):
         if self._full():
             self._changed.notify_all()
         return self._holds_any()
+
+    def _must_leave(self) -> bool:
+        return self._closed or time.monotonic() >= self._leave_at
+
+    def keep_open(self) -> bool:
+        """Notes a request that came by another way. False if the stream is to leave instead."""
+        self._idle_at = time.monotonic() + self._idle_seconds
+        return not self._must_leave()
 
     def cancel(self) -> None:
         """The caller has gone, so there is nobody to hand over to."""

@@ -1,8 +1,8 @@
 """One gateway stream's part in the metrics and the log."""
 
 import logging
-from collections import Counter
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 from crowdpulse.serving import metrics
@@ -20,10 +20,15 @@ KINDS = _labels(pb.Kind, "KIND_")
 STATES = _labels(pb.State, "STATE_")
 
 
+@cache
+def _frames_counter(handling: int) -> Any:
+    return metrics.FRAMES.labels(HANDLINGS[handling])
+
+
 def start_counters() -> None:
     """A rate misses the first rise of a series that did not exist before it."""
-    for handling in HANDLINGS.values():
-        metrics.FRAMES.labels(handling)
+    for handling in HANDLINGS:
+        _frames_counter(handling)
     for kind in KINDS.values():
         metrics.EVENTS.labels(kind)
 
@@ -37,8 +42,9 @@ class StreamMeter:
 
     def add(self, decisions: Sequence[pb.Decision], delay_seconds: float) -> None:
         self._delay.observe(delay_seconds)
-        for handling, count in Counter(decision.handling for decision in decisions).items():
-            metrics.FRAMES.labels(HANDLINGS[handling]).inc(count)
+        handlings = [decision.handling for decision in decisions]
+        for handling in set(handlings):
+            _frames_counter(handling).inc(handlings.count(handling))
         for event in (decision.event for decision in decisions if decision.event.phase == pb.PHASE_START):
             metrics.EVENTS.labels(KINDS.get(event.kind, "unspecified")).inc()
             log.info("Event %s started: %s", event.id, event.reason, extra={"camera_id": self._camera_id})

@@ -29,6 +29,9 @@ ROUND_TRIP = Histogram(
     ["stage"],
     buckets=SECONDS,
 )
+SHARED = Counter(
+    "crowdpulse_stage_shared_requests", "Requests to stages answered in a call with other cameras'."
+)
 REOPENED = Counter("crowdpulse_stage_reopens", "Streams that left a replica of a stage.", ["stage", "cause"])
 MISSING = Gauge("crowdpulse_stage_missing_streams", "Streams that have no replica of the stage.", ["stage"])
 

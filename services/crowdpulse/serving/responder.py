@@ -1,5 +1,6 @@
 """Makes one stream's responses: decisions, and what its client needs to resume."""
 
+import random
 import time
 from collections.abc import Iterator
 
@@ -12,11 +13,15 @@ from crowdpulse.v1.decision_pb2 import METHOD_STATUS_JUDGING, METHOD_STATUS_LEAR
 
 CHECKPOINT_EVERY_SECONDS = {False: 3.0, True: 20.0}
 """Of the stream's time, by whether any method judges yet: the learning that a crash can lose."""
+EARLIEST_SHARE = (
+    0.75  # of that time, for a live stream, so that cameras opened together do not stall together
+)
 
 
 class Responder:
-    def __init__(self, stream: CameraStream, meter: StreamMeter) -> None:
+    def __init__(self, stream: CameraStream, meter: StreamMeter, live: bool) -> None:
         self._stream, self._meter = stream, meter
+        self._interval_share = random.uniform(EARLIEST_SHARE, 1) if live else 1.0
         self._saves_profile = stream.plan.saves_profile
         self._checkpoint_seconds = stream.progress().time_seconds
         self._judging: set[str] = set()
@@ -51,10 +56,12 @@ class Responder:
 
     def _checkpoint_due(self, last: Decision) -> bool:
         """Also as soon as a method has learned, so that no crash makes it learn again."""
-        judging = {method.name for method in last.methods if method.status == METHOD_STATUS_JUDGING}
+        statuses = [(method.name, method.status) for method in last.methods]
+        judging = {name for name, status in statuses if status == METHOD_STATUS_JUDGING}
         waited_seconds = last.time_seconds - self._checkpoint_seconds
-        self._judging -= {method.name for method in last.methods if method.status == METHOD_STATUS_LEARNING}
-        if judging <= self._judging and waited_seconds < CHECKPOINT_EVERY_SECONDS[bool(self._judging)]:
+        self._judging -= {name for name, status in statuses if status == METHOD_STATUS_LEARNING}
+        interval_seconds = self._interval_share * CHECKPOINT_EVERY_SECONDS[bool(self._judging)]
+        if judging <= self._judging and waited_seconds < interval_seconds:
             return False
         self._judging |= judging
         self._checkpoint_seconds = last.time_seconds

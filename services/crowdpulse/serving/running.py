@@ -22,6 +22,7 @@ from crowdpulse.serving.admission import Admission
 from crowdpulse.serving.catalogue import GATEWAY
 from crowdpulse.serving.config import Limits, Listener
 from crowdpulse.serving.gateway_service import GatewayService
+from crowdpulse.serving.memory import spare_what_is_loaded, use_one_heap
 from crowdpulse.serving.processes import ServiceProcess
 from crowdpulse.serving.server import Server, Service
 from crowdpulse.serving.stage_service import StageService
@@ -37,6 +38,9 @@ class Runner:
     limits: Limits
     store: Store
     stopping: bool = False
+
+    def __post_init__(self) -> None:
+        use_one_heap()
 
     def stop_on_signals(self, with_parent: bool) -> None:
         """A parent holds our standard input open, so its end is seen however it dies."""
@@ -54,12 +58,14 @@ class Runner:
             threading.Thread(target=await_parent, daemon=True).start()
 
     def run_stage(self, name: str) -> None:
+        batches = False
         if name == "must":
+            from crowdpulse.scoring.must.device import CUDA
             from crowdpulse.scoring.must.network import check_device
 
-            check_device()
+            batches = check_device() == CUDA
         admission, models = Admission(name, self.limits), CurrentModels(self.store)
-        self._run(name, StageService(name, models, admission), admission, (), models.poll)
+        self._run(name, StageService(name, models, admission, batches), admission, (), models.poll)
 
     def run_gateway(
         self, targets: Mapping[str, str], security: Security, children: Sequence[ServiceProcess] = ()
@@ -102,6 +108,7 @@ class Runner:
         children: Sequence[ServiceProcess],
         on_waking: Callable[[], None] = lambda: None,
     ) -> None:
+        spare_what_is_loaded()
         server = Server(service, admission, self.listener, self.limits)
         try:
             own = {"service": name, "address": str(server.address), "metrics": str(server.metrics_address)}

@@ -54,7 +54,7 @@ class Server:
     def __init__(self, service: Service, admission: Admission, listener: Listener, limits: Limits) -> None:
         self._admission, self._drain_seconds = admission, limits.drain_seconds
         self._server = grpc.server(
-            ThreadPoolExecutor(limits.max_streams + SPARE_THREADS),
+            ThreadPoolExecutor(2 * limits.max_streams + SPARE_THREADS),  # a stream's own, and a shared call's
             interceptors=[TokenCheck(listener.token)] if listener.token else [],
             options=SERVER_OPTIONS,
         )

@@ -1,7 +1,9 @@
 """The one shell that serves any stage."""
 
 import reprlib
+import secrets
 from collections.abc import Generator, Iterator
+from contextlib import closing
 from typing import Any
 
 import grpc
@@ -11,26 +13,25 @@ from crowdpulse.gateway.links import open_stage
 from crowdpulse.gateway.settings import stage_settings
 from crowdpulse.scoring.models import Models
 from crowdpulse.scoring.registry import METHODS
-from crowdpulse.serving import metrics
 from crowdpulse.serving.admission import Admission
-from crowdpulse.serving.catalogue import record_types
-from crowdpulse.serving.codec import from_record, to_record
+from crowdpulse.serving.codec import from_record
 from crowdpulse.serving.inbox import EndOfStreamError, Inbox, LeaveError
-from crowdpulse.stage.interface import Snapshot, Stage, StageSettings, Tick
+from crowdpulse.serving.served_stage import ServedStage
+from crowdpulse.stage.interface import Snapshot, Stage, StageSettings
 from crowdpulse.v1 import stage_pb2 as pb
 from crowdpulse.v1 import stage_pb2_grpc
 from crowdpulse.v1.gateway_pb2 import StreamSettings
 
 
 class StageService(stage_pb2_grpc.StageServiceServicer):
-    """Each stream has its own stage and its own thread, so a scorer can batch across streams."""
+    """Each stream has its own stage and its own thread."""
 
     full_name = pb.DESCRIPTOR.services_by_name["StageService"].full_name
 
-    def __init__(self, name: str, models: Models, admission: Admission) -> None:
-        self._name, self._models, self._admission = name, models, admission
-        self._input_type = record_types(name)[0]
-        self._step_seconds = metrics.STEP.labels(name)
+    def __init__(self, name: str, models: Models, admission: Admission, batches: bool = False) -> None:
+        """A scorer that `batches` across streams needs their ticks side by side, so it gives out no tickets."""
+        self._name, self._models, self._admission, self._batches = name, models, admission, batches
+        self._by_ticket: dict[str, tuple[ServedStage, Inbox[pb.RunRequest]]] = {}
         # Loads code and model now: one that cannot run stops the start, and no stream waits for it.
         open_stage(
             name, stage_settings(StreamSettings(methods=[name] if name in METHODS else [])), (), models
@@ -44,23 +45,30 @@ class StageService(stage_pb2_grpc.StageServiceServicer):
     ) -> Iterator[pb.RunResponse]:
         return self._admission.serve(Inbox, self._run, request_iterator, context)
 
+    def RunTogether(  # noqa: N802
+        self, request: pb.RunTogetherRequest, context: grpc.ServicerContext
+    ) -> pb.RunTogetherResponse:
+        together = pb.RunTogetherResponse()
+        for part in request.requests:
+            stage, inbox = self._by_ticket.get(part.ticket, (None, None))
+            if stage and inbox and inbox.keep_open() and (response := stage.try_answer(part.request)):
+                together.responses[part.ticket].CopyFrom(response)
+        return together
+
     def _run(self, inbox: Inbox[pb.RunRequest]) -> Generator[pb.RunResponse, None, None]:
         if (request := inbox.take()) is None:
             return
-        stage = self._open(request.opening)
-        version: list[tuple[str, ...]] = []
-        try:
-            while request is not None:
-                response = self._answer(stage, request)
-                if version != (now := [(self._name, stage.version)]):
-                    metrics.VERSIONS.move(version, now)
-                    version = [*now]
-                yield response
-                request = inbox.take()
-        except LeaveError:
-            yield pb.RunResponse(snapshot=to_record(stage.snapshot()), leaving=True)
-        finally:
-            metrics.VERSIONS.move(version, [])
+        ticket = secrets.token_urlsafe()
+        with closing(ServedStage(self._name, self._open(request.opening))) as stage:
+            self._by_ticket[ticket] = stage, inbox
+            try:
+                yield pb.RunResponse(ticket="" if self._batches else ticket)
+                while (request := inbox.take()) is not None:
+                    yield stage.answer(request)
+            except LeaveError:
+                yield stage.farewell()
+            finally:
+                del self._by_ticket[ticket]
 
     def _open(self, opening: pb.StageOpening) -> Stage[Any, Any]:
         if opening.stage != self._name:
@@ -75,14 +83,3 @@ class StageService(stage_pb2_grpc.StageServiceServicer):
             )
         except UnavailableError as error:  # the other stages can go on judging
             raise EndOfStreamError(grpc.StatusCode.UNAVAILABLE, str(error)) from None
-
-    def _answer(self, stage: Stage[Any, Any], request: pb.RunRequest) -> pb.RunResponse:
-        response = pb.RunResponse()
-        for step in request.ticks:
-            tick, record = from_record(Tick, step.tick), from_record(self._input_type, step.input)
-            with self._step_seconds.time():
-                result = stage.step(tick, record)
-            response.results.append(to_record(result))
-        if request.wants_snapshot:
-            response.snapshot.CopyFrom(to_record(stage.snapshot()))
-        return response
