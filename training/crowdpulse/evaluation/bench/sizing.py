@@ -1,6 +1,5 @@
 """CPU and memory for each live camera: decoding by size and codec, and then each service."""
 
-import math
 import time
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
@@ -17,7 +16,8 @@ import psutil
 from crowdpulse.client.frames import FrameEncoder
 from crowdpulse.client.remote import Client
 from crowdpulse.evaluation.accuracy import Progress
-from crowdpulse.evaluation.bench.services import FPS, LiveCameras
+from crowdpulse.evaluation.bench.footprint import Footprint, resident_mb
+from crowdpulse.evaluation.bench.live_cameras import FPS, LiveCameras
 from crowdpulse.evaluation.simulated import film
 from crowdpulse.evaluation.tables import markdown
 from crowdpulse.serving.catalogue import GATEWAY, stages_for
@@ -37,10 +37,8 @@ CODECS = {
 """The encoder, its share of that bit rate, and its options."""
 CLIP_SECONDS = 2.0  # one keyframe and what follows it
 LEARNING_SECONDS = 16.0  # enough for every method
-SETTLING_SECONDS = 1.0
 CAMERAS = 8
 CROWD = Scenario(seed=1, seconds=LEARNING_SECONDS, fps=FPS, size=(320, 180), people=25, person_pixels=32)
-CLIENT = "client"
 SITE_SIZES = (10, 100, 1000)
 
 
@@ -144,52 +142,37 @@ def _decode(clip: Path, plan: bytes) -> Cost:
     use_one_thread()
     own, frames = psutil.Process(), round(CLIP_SECONDS * FPS)
     with ExitStack() as stack:
-        cameras, resident_mb = [], []
+        cameras, readings_mb = [], []
         for _ in range(1 + CAMERAS):  # the first pays for what is loaded once
             source = stack.enter_context(open_source(str(clip)))
             cameras.append(map(FrameEncoder(StreamPlan.FromString(plan)).encode, source.frames()))
             if len(cameras) == 1:
                 list(islice(cameras[0], frames - 1))
-                resident_mb.append(_resident_mb(own))
+                readings_mb.append(resident_mb(own))
         start = time.process_time()
         for _ in islice(zip(*cameras[1:], strict=True), frames):
-            resident_mb.append(_resident_mb(own))
+            readings_mb.append(resident_mb(own))
         cpu_seconds = time.process_time() - start
-    camera_mb = (max(resident_mb) - resident_mb[0]) / CAMERAS
-    return Cost(1000 * cpu_seconds / (CAMERAS * CLIP_SECONDS), camera_mb, resident_mb[0] - camera_mb)
+    camera_mb = (max(readings_mb) - readings_mb[0]) / CAMERAS
+    return Cost(1000 * cpu_seconds / (CAMERAS * CLIP_SECONDS), camera_mb, readings_mb[0] - camera_mb)
 
 
 def _serve(folder: Path, methods: Sequence[str], seconds: float) -> tuple[dict[str, Cost], float, StreamPlan]:
     video = film(CROWD, folder / "learning.mp4")
     arguments = [f"--store={folder / 'store'}", "--log-level=error", "--deadline-seconds=20"]
     with Cluster(stages_for(methods), 1, arguments) as cluster, Client(cluster.target(GATEWAY)) as client:
-        pids = {name: replicas[0].process.pid for name, replicas in cluster.services.items()}
-        processes = {name: psutil.Process(pid) for name, pid in (pids | {CLIENT: None}).items()}
         cameras = LiveCameras(video, methods, client)
         with client.watch(live=True, methods=methods) as stream:
             plan = stream.plan
-        one_camera_mb = {name: _resident_mb(process) for name, process in processes.items()}
+        one_camera = Footprint.of(cluster)
         handlings: list[int] = []
-        readings: list[tuple[float, dict[str, float], dict[str, float]]] = []
-        reading_times = [SETTLING_SECONDS, SETTLING_SECONDS + seconds, math.inf]
-
-        def go_on(played_seconds: float) -> bool:
-            if played_seconds >= reading_times[len(readings)]:
-                cpu_seconds = {name: sum(process.cpu_times()[:2]) for name, process in processes.items()}
-                resident_mb = {name: _resident_mb(process) for name, process in processes.items()}
-                readings.append((played_seconds, cpu_seconds, resident_mb))
-            return len(readings) < 2
-
-        cameras.play(client, CAMERAS, go_on, lambda decision, _: handlings.append(decision.handling))
-    (start, cpu_before, _), (end, cpu_after, all_mb) = readings
+        first, last = cameras.play_metered(
+            cluster, client, CAMERAS, seconds, lambda _, decision, __: handlings.append(decision.handling)
+        )
     costs = {}
-    for name in processes:
-        camera_mb = max(all_mb[name] - one_camera_mb[name], 0) / (CAMERAS - 1)
-        millicores = 1000 * (cpu_after[name] - cpu_before[name]) / (CAMERAS * (end - start))
-        costs[name] = Cost(millicores, camera_mb, one_camera_mb[name] - camera_mb)
+    for name, one_camera_mb in one_camera.resident_mb.items():
+        camera_mb = max(last.resident_mb[name] - one_camera_mb, 0) / (CAMERAS - 1)
+        millicores = 1000 * (last.cpu_seconds[name] - first.cpu_seconds[name]) / (CAMERAS * seconds)
+        costs[name] = Cost(millicores, camera_mb, one_camera_mb - camera_mb)
     ticks = len(handlings) - handlings.count(pb.HANDLING_CARRIED)
     return costs, handlings.count(pb.HANDLING_SKIPPED) / ticks, plan
-
-
-def _resident_mb(process: psutil.Process) -> float:
-    return float(process.memory_info().rss) / 1e6
