@@ -12,7 +12,7 @@ from crowdpulse.stage.interface import Arrays, Floats, Mask, nest, unnest
 
 WALKING_PACE = 0.65
 """Body heights per second: the map starts here."""
-BRISK_PACE = 1.0
+BRISK_PACE = 0.85
 """What is allowed until somebody has been seen to walk, so that people who stood or shuffled may walk off."""
 FORESHORTENING = 0.75
 """Walking up or down the picture looks this much slower, until the camera shows otherwise."""
@@ -21,7 +21,7 @@ FORESHORTENING = 0.75
 PACE_PRIOR_WALKED = 2.0
 PLACE_PRIOR_WALKED = 6.0
 
-SURE_OF_WALKING = (0.3, 1.2)
+SURE_OF_WALKING = (0.25, 0.9)
 
 MIN_TRAVEL_HEIGHTS = 0.25  # swaying sets no pace
 WALK_TRAVEL_HEIGHTS = 0.75  # further than anyone shuffles
@@ -33,7 +33,7 @@ UNTRODDEN_SHARE = 0.3  # of the picture's height: this far from any evidence, th
 UNTRODDEN_MARGIN = 0.35
 STEEPNESS_RANGE = (0.7, 1.5)
 MAX_DRIFT = 1.25  # of the whole map, from the first profile: a pace that creeps up is not learned for ever
-SCENERY_TRUST = 0.01
+SCENERY_TRUST = 0.001  # a flag moves fifty times as much as a thin crowd
 REFIT_GROWTH = 1.15
 MAX_REFIT_SECONDS = 20.0
 MIN_REFIT_SECONDS = 0.5
@@ -53,8 +53,8 @@ class SceneMap:
         # Both are (rows, cols, 2): for motion that is mostly across the picture, and mostly up or down it.
         self._seconds = np.zeros((*grid_shape, 2))
         self._distance_cells = np.zeros((*grid_shape, 2))
-        self._far_distance_cells = np.zeros(grid_shape[0])
-        """By row, of those who had already come WALK_TRAVEL_HEIGHTS."""
+        self._far_distance_cells = np.zeros(grid_shape)
+        """Of those who had already come WALK_TRAVEL_HEIGHTS."""
         self._moving_seconds = 0.0
         self._scenery = Scenery(grid_shape)
         self._first_velocity = np.zeros((*grid_shape, 2), np.float32)
@@ -81,7 +81,7 @@ class SceneMap:
         self._seconds[at] += motion.elapsed_seconds
         self._distance_cells[at] += motion.elapsed_seconds * speed
         far = motion.particles.select(motion.travel >= WALK_TRAVEL_HEIGHTS)
-        np.add.at(self._far_distance_cells, far.rows, motion.elapsed_seconds * far.speed)
+        self._far_distance_cells[far.rows, far.cols] += motion.elapsed_seconds * far.speed
         self._moving_seconds += motion.elapsed_seconds
         if self._moving_seconds >= self._refit_at_seconds:
             self._refit()
@@ -89,11 +89,12 @@ class SceneMap:
     def _refit(self) -> None:
         self.body_height = height_by_row(self._blobs, len(self._seconds))
         self.scenery, scenery_speed = self._scenery.fit()
-        trust = 1 - (1 - SCENERY_TRUST) * self.scenery[..., None]
+        trust = (1 - self.scenery[..., None]) ** 3 + np.float32(SCENERY_TRUST)
         seconds, distance = (
             trust * sums.astype(np.float32) for sums in (self._seconds, self._distance_cells)
         )
-        walked_far = self._far_distance_cells @ (1 / (PERSON_AREA_SQUARE_HEIGHTS * self.body_height**3))
+        far_by_row = (trust[..., 0] * self._far_distance_cells).sum(axis=1)
+        walked_far = far_by_row @ (1 / (PERSON_AREA_SQUARE_HEIGHTS * self.body_height**3))
         seen_walking = float(np.interp(walked_far, SURE_OF_WALKING, (0, 1)))
         learned = usual_velocity(seconds, distance, self.body_height)
         brisk = BRISK_PACE * self.body_height[:, None, None] * np.array([1, FORESHORTENING], np.float32)
