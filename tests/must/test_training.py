@@ -92,7 +92,8 @@ def test_the_papers_recipe_trains_exports_and_serves():
     assert 0 < finding.score < np.inf
 
 
-def test_a_seed_gives_the_same_model(examples):
+def test_a_seed_gives_the_same_model(examples, monkeypatch):
+    monkeypatch.setenv("CROWDPULSE_DEVICE", "cpu")  # a GPU may sum in any order
     first, again, other = (encode(train_on(examples[::4], DEFAULT, Job(seed=seed))) for seed in (1, 1, 2))
     assert first == again != other
 

@@ -105,26 +105,28 @@ def social_force(particles: Particles, velocity: Floats, kernel: Floats) -> Floa
 class Quadrants:
     """Sums the force by direction in the four boxes that meet at a particle.
 
-    It works on the grid flattened, with a margin of one box all round.
+    It works on the grid flattened, with a margin of one box all round. A box's rows are summed as the votes
+    are cast, and added up only where a descriptor is taken.
     """
 
     def __init__(self, grid_shape: tuple[int, int], side: int) -> None:
         self._width = grid_shape[1] + 2 * side
         self._length = (grid_shape[0] + 2 * side) * self._width
-        self._first = side * self._width + side
-        box = np.add.outer(np.arange(side) * self._width, np.arange(side)).ravel()
+        self._side, self._first = side, side * self._width + side
         corners = np.array([0, 1, self._width, self._width + 1]) * side
-        self._offsets: Indices = np.add.outer(box, corners)[..., None]
+        self._offsets: Indices = np.add.outer(np.arange(side) * self._width, corners)[..., None]
 
     def votes(self, particles: Particles, force: Floats) -> Floats:
-        """(cells, 8), the strength of each particle's force under its direction."""
-        votes = np.zeros((self._length, DIRECTIONS), np.float32)
+        """(cells, 8), the force in each direction, summed over the `side` cells that start at each."""
+        votes = np.zeros(self._length * DIRECTIONS, np.float32)
         cells = particles.rows * self._width + particles.cols
-        votes[self._first :][cells, direction_sector(force)] = np.hypot(force[:, 0], force[:, 1])
-        return votes
+        bins, strength = cells * DIRECTIONS + direction_sector(force), np.hypot(force[:, 0], force[:, 1])
+        for back in range(self._side):
+            np.add.at(votes[(self._first - back) * DIRECTIONS :], bins, strength)
+        return votes.reshape(-1, DIRECTIONS)
 
     def around(self, rows: Indices, cols: Indices) -> Indices:
-        """(side², 4, n), the cells of each box."""
+        """(side, 4, n), the cell at which each row of each box starts."""
         return self._offsets + (rows * self._width + cols)
 
 

@@ -78,8 +78,9 @@ class BlockMatcher:
         change = np.abs(sample(pair.now, at) - block)
         weight = np.minimum(change, MAX_WEIGHT_GATES * pair.change.gate_levels) + 1
         window = sample(pair.now, self._window.place(heads + guess, pitch))
-        errors = window.take(self._cuts, axis=1) - block[:, None]
-        cost = np.vecdot(errors * errors, weight[:, None])
+        errors = window.take(self._cuts, axis=1)
+        errors -= block[:, None]
+        cost = np.vecdot(np.square(errors, out=errors), weight[:, None])
         best, starts = cost.argmin(axis=1), np.arange(0, window.size, window.shape[1])
         cross = window.take(self._crosses.take(best, axis=0) + starts[:, None, None])
         step = guess + (self._shifts[best] + _between_shifts(cross, block, weight)) * pitch
