@@ -10,14 +10,16 @@ from crowdpulse.motion.change import Pair
 from crowdpulse.stage.interface import Floats, Indices, Mask
 from crowdpulse.video.sampling import Picture
 
-DIS_STRIDE_CELLS = 4
+DIS_STRIDE_CELLS = 5
 DIFFERENCE_WEIGHT = 2.0
 PICTURE_WEIGHT = 0.3
-REFINE_WINDOW_PIXELS = 12  # about a torso: a smaller window follows swinging legs
+REFINE_WINDOW_PIXELS = (8, 16)
+"""About a torso: a shorter window follows swinging legs, and OpenCV is twice as fast on rows of 8."""
+DIFFERENCE_WINDOW_CELLS = (2, 4)  # the same window
 MAX_UNEXPLAINED = 0.8
 """Flow counts only if it removes a fifth of the difference. Light, noise and rain leave nearly all of it."""
 
-PAPER_WINDOW_PIXELS = 15
+PAPER_WINDOW_PIXELS = (15, 15)
 PAPER_PARTICLE_TICKS = 3
 
 
@@ -27,7 +29,7 @@ class Flow(Protocol):
 
 
 def track(
-    source: Picture, target: Picture, points: Floats, guess: Floats, window_pixels: int, levels: int
+    source: Picture, target: Picture, points: Floats, guess: Floats, window_pixels: tuple[int, int], levels: int
 ) -> tuple[Floats, Floats]:
     """Lucas-Kanade: where the points are in the target, (n, 2), and the mean difference left (inf if lost)."""
     found, status, residual = cv2.calcOpticalFlowPyrLK(
@@ -35,7 +37,7 @@ def track(
         target,
         points,
         guess.copy(),
-        winSize=(window_pixels, window_pixels),
+        winSize=window_pixels,
         maxLevel=levels,
         criteria=(cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 5 + 5 * levels, 0.05),
         flags=cv2.OPTFLOW_USE_INITIAL_FLOW,
@@ -51,6 +53,7 @@ class RefinedDis:
         self._dis = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
         self._dis.setFinestScale(0)  # it is given one pixel for each cell
         self._dis.setPatchStride(DIS_STRIDE_CELLS)
+        self._dis.setUseMeanNormalization(False)  # the pictures are relit already
         self._last_difference: Picture | None = None
 
     def measure(self, pair: Pair, rows: Indices, cols: Indices) -> tuple[Floats, Mask]:
@@ -60,8 +63,7 @@ class RefinedDis:
         owner = np.zeros(pair.change.cells.shape, np.intp)
         owner[own_rows, own_cols] = np.arange(len(own_rows))
         step, residual = self._refined(pair, own_rows, own_cols)
-        window_cells = REFINE_WINDOW_PIXELS // self._cell_pixels
-        difference = cv2.blur(pair.change.cell_difference, (window_cells, window_cells))[own_rows, own_cols]
+        difference = cv2.blur(pair.change.cell_difference, DIFFERENCE_WINDOW_CELLS)[own_rows, own_cols]
         each = owner[rows - shares, cols]
         return step[each], (residual < MAX_UNEXPLAINED * difference)[each]
 

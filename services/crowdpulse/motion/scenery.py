@@ -22,6 +22,8 @@ class Scenery:
 
     def learn(self, changed: Mask, particles: Particles, elapsed_seconds: float) -> None:
         self._sums[0] += elapsed_seconds
+        if not changed.any():
+            return
         self._sums[1] += elapsed_seconds * changed
         self._sums[2, particles.rows, particles.cols] += elapsed_seconds
         self._sums[3, particles.rows, particles.cols] += elapsed_seconds * particles.speed**2

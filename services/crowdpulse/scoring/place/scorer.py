@@ -41,6 +41,9 @@ class PlaceScorer:
 
     def score(self, observation: Observation) -> tuple[Finding, PlaceLesson]:
         motion = observation.motion
+        if len(motion.particles) == 0:
+            scores, lesson = self._scored(dict.fromkeys(LIMITS, 0.0), motion)
+            return Finding(max(scores.values())), lesson
         patches = patches_of(motion)
         movers = self._unmuted(mover_speeds(patches, motion), motion, KIND_FAST_MOVER)
         against = self._unmuted(self._directions.against(motion), motion, KIND_COUNTERFLOW)
@@ -49,14 +52,17 @@ class PlaceScorer:
             "mover_speed": float(movers.max(initial=0)),
             "people_against": float(motion.people @ against),
         }
-        statistics = {name: self._sustained[name].update(value) for name, value in now.items()}
-        scores = {name: value / self._calibrations[name].alarm_level for name, value in statistics.items()}
-        score, lesson = max(scores.values()), PlaceLesson(motion, statistics)
-        if score < self._explain_from or len(motion.particles) == 0:
+        scores, lesson = self._scored(now, motion)
+        if (score := max(scores.values())) < self._explain_from:
             return Finding(score), lesson
         if score == scores["people_against"]:
             return explaining.counterflow(motion, against, score), lesson
         return explaining.too_fast(motion, patches, movers, score), lesson
+
+    def _scored(self, now: dict[str, float], motion: Motion) -> tuple[dict[str, float], PlaceLesson]:
+        statistics = {name: self._sustained[name].update(value) for name, value in now.items()}
+        scores = {name: value / self._calibrations[name].alarm_level for name, value in statistics.items()}
+        return scores, PlaceLesson(motion, statistics)
 
     def _unmuted(self, values: Floats, motion: Motion, kind: int) -> Floats:
         """Zero where the kind is switched off, so that a road cannot drown out the pavement beside it."""
