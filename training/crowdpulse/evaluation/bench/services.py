@@ -128,11 +128,13 @@ def measure_services(
         arguments = [f"--store={store}", "--log-level=error", f"--max-streams={room}"]
         with Cluster(stages, 1, arguments) as cluster, Client(cluster.target(GATEWAY)) as client:
             cameras = LiveCameras(video, methods, client)
-            # First and rising, as memory that a larger run has freed would hide that of a smaller.
+            # Rising, as memory that a larger run has freed would hide that of a smaller.
             loads = tuple(
                 measure_load(cameras, cluster, client, *load) for load in sorted(load_seconds.items())
             )
             overload = measure_overload(cameras, cluster, client, overload_cameras)
+        # On new processes again, as the gaps that many streams leave in a heap slow the next ones.
+        with Cluster(stages, 1, arguments) as cluster, Client(cluster.target(GATEWAY)) as client:
             embedded_ms, served_ms = _file_cpu_ms(video, settings, cluster, client)
             by_streams = {count: _streams_cpu_ms(cameras, cluster, client, count) for count in stream_counts}
         recoveries = tuple(measure_recoveries(cameras, stages, arguments, faults)) if faults else ()
