@@ -51,8 +51,9 @@ def test_creep_is_bounded_once_settled():
     ("smoother", "values", "expected"),
     [
         (Majority(3), [5, 0, 5, 5, 0, 0], [0, 0, 5, 5, 5, 0]),
-        (Sustained(), [1, 1, 2, 1, 2, 1], [0, 1, 1, 1, 1, 1]),
-        (Sustained(), [4, 4, 0, 0], [0, 4, 2, 1]),
+        (Sustained(2), [1, 1, 2, 1, 2, 1], [0, 1, 1, 1, 1, 1]),
+        (Sustained(3), [1, 1, 3, 3, 1], [0, 0, 1, 1, 1]),
+        (Sustained(2), [4, 4, 0, 0], [0, 4, 2, 1]),
     ],
 )
 def test_smoothing(smoother, values, expected):

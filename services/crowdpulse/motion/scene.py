@@ -12,7 +12,7 @@ from crowdpulse.stage.interface import Arrays, Floats, Mask, nest, unnest
 
 WALKING_PACE = 0.65
 """Body heights per second: the map starts here."""
-BRISK_PACE = 0.85
+BRISK_PACE = 1.0
 """What is allowed until somebody has been seen to walk, so that people who stood or shuffled may walk off."""
 FORESHORTENING = 0.75
 """Walking up or down the picture looks this much slower, until the camera shows otherwise."""
@@ -21,7 +21,8 @@ FORESHORTENING = 0.75
 PACE_PRIOR_WALKED = 2.0
 PLACE_PRIOR_WALKED = 6.0
 
-SURE_OF_WALKING = (0.25, 0.9)
+SURE_OF_WALKING = (0.35, 1.0)
+SHUFFLED_FAR_SHARE = 0.08  # even in a standing crowd, this share of all steps is part of a long way
 
 MIN_TRAVEL_HEIGHTS = 0.25  # swaying sets no pace
 WALK_TRAVEL_HEIGHTS = 0.75  # further than anyone shuffles
@@ -93,8 +94,8 @@ class SceneMap:
         seconds, distance = (
             trust * sums.astype(np.float32) for sums in (self._seconds, self._distance_cells)
         )
-        far_by_row = (trust[..., 0] * self._far_distance_cells).sum(axis=1)
-        walked_far = far_by_row @ (1 / (PERSON_AREA_SQUARE_HEIGHTS * self.body_height**3))
+        far = trust[..., 0] * self._far_distance_cells - SHUFFLED_FAR_SHARE * distance.sum(axis=2)
+        walked_far = far.sum(axis=1) @ (1 / (PERSON_AREA_SQUARE_HEIGHTS * self.body_height**3))
         seen_walking = float(np.interp(walked_far, SURE_OF_WALKING, (0, 1)))
         learned = usual_velocity(seconds, distance, self.body_height)
         brisk = BRISK_PACE * self.body_height[:, None, None] * np.array([1, FORESHORTENING], np.float32)

@@ -30,6 +30,8 @@ class Limits:
     """The lowest alarm level ever: a calm camera must not alarm at the first brisk walker."""
     peak_over_bulk: float
     """A peak further than this above the bulk of the footage is taken for an incident, and not learned."""
+    tail: float = 1.0
+    """Widens the margin, and the drift allowed, for a statistic that rests near 0: its peaks vary far more."""
 
 
 class Calibration:
@@ -48,7 +50,7 @@ class Calibration:
     def settle(self) -> None:
         """From the first call on, the level can rise only a little, however the statistic creeps up."""
         if np.isinf(self._ceiling):
-            self._ceiling = MAX_DRIFT * max(self.alarm_level, self._limits.young_floor)
+            self._ceiling = MAX_DRIFT * max(self.alarm_level, self._limits.tail * self._limits.young_floor)
 
     @property
     def alarm_level(self) -> float:
@@ -66,7 +68,7 @@ class Calibration:
         incident = min(INCIDENT_SECONDS + INCIDENT_SHARE[0] * total, INCIDENT_SHARE[1] * total)
         peak, bulk = BIN_TOPS[::-1][from_top.searchsorted([PEAK_SECONDS + PEAK_SHARE * total, incident])]
         youth = HALF_MATURE_SECONDS / (HALF_MATURE_SECONDS + total)
-        margin = MATURE_MARGIN + youth * (YOUNG_MARGIN - MATURE_MARGIN)
+        margin = limits.tail * (MATURE_MARGIN + youth * (YOUNG_MARGIN - MATURE_MARGIN))
         floor = limits.mature_floor + youth * (limits.young_floor - limits.mature_floor)
         return float(max(margin * min(peak, limits.peak_over_bulk * bulk), floor))
 

@@ -15,14 +15,15 @@ class Majority:
 
 
 class Sustained:
-    """What a statistic has held for two ticks running. A camera that drops a frame doubles every speed for one."""
+    """What a statistic has held for some ticks running. A camera that drops a frame doubles every speed for one."""
 
-    def __init__(self) -> None:
-        self._last = 0.0
+    def __init__(self, ticks: int) -> None:
+        self._recent = deque([0.0] * ticks, maxlen=ticks)
         self._held = 0.0
 
     def update(self, value: float) -> float:
         """It rises at once and falls by halves, so that one poor measurement is no dip."""
-        held, self._last = min(value, self._last), value
+        self._recent.append(value)
+        held = min(self._recent)
         self._held = max(held, (held + self._held) / 2)
         return self._held

@@ -30,6 +30,7 @@ class HosfLesson:
     mean_z: float | None
     """By the codebook of the time, which had not seen this tick."""
     seconds: float
+    settled: bool
 
 
 def suppress_noise(z: Floats, descriptors: Descriptors, grid_cols: int, stride: int) -> Floats:
@@ -68,12 +69,12 @@ class HosfScorer:
         motion, codebook = observation.motion, self._normal.fitted
         if codebook is None or len(descriptors.values) < MIN_PARTICLES:
             self._majority.update(0.0)
-            return Finding(), HosfLesson(descriptors.values, None, motion.elapsed_seconds)
+            return Finding(), HosfLesson(descriptors.values, None, motion.elapsed_seconds, motion.settled)
         z = codebook.z_scores(descriptors.values)
         z = suppress_noise(z, descriptors, motion.particles.grid_cols, self._settings.stride)
         bounded_sum = float(np.minimum(z, self._settings.max_z).sum())
         mean_z = self._majority.update(bounded_sum / (len(z) + self._settings.calm_particles))
-        lesson = HosfLesson(descriptors.values, mean_z, motion.elapsed_seconds)
+        lesson = HosfLesson(descriptors.values, mean_z, motion.elapsed_seconds, motion.settled)
         level = self._settings.fixed_threshold or self._normal.calibration.alarm_level
         score = mean_z / level
         if score < self._explain_from:
@@ -85,6 +86,8 @@ class HosfScorer:
 
     def learn(self, lesson: HosfLesson) -> None:
         normal = self._normal
+        if lesson.settled:
+            normal.calibration.settle()
         if lesson.mean_z is not None and normal.learned_seconds > CALIBRATE_AFTER_SECONDS:
             normal.calibration.add(lesson.mean_z, lesson.seconds)
         normal.sample.add(lesson.descriptors)

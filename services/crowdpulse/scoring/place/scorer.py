@@ -16,10 +16,11 @@ from crowdpulse.stage.zones import covered, muting
 from crowdpulse.v1.decision_pb2 import KIND_COUNTERFLOW, KIND_FAST_MOVER, KIND_SURGE
 
 LIMITS = {
-    "crowd_excess": Limits(young_floor=0.15, mature_floor=0.135, peak_over_bulk=4.0),
+    "crowd_excess": Limits(young_floor=0.15, mature_floor=0.135, peak_over_bulk=4.0, tail=1.4),
     "mover_speed": Limits(young_floor=2.5, mature_floor=1.8, peak_over_bulk=1.5),
     "people_against": Limits(young_floor=2.2, mature_floor=1.2, peak_over_bulk=3.0),
 }
+HELD_TICKS = {"crowd_excess": 2, "mover_speed": 3, "people_against": 2}  # a swinging leg is fast for two
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +38,7 @@ class PlaceScorer:
         self._zones = settings.zones
         self._directions = DirectionMap()
         self._calibrations = {name: Calibration(limits) for name, limits in LIMITS.items()}
-        self._sustained = {name: Sustained() for name in LIMITS}
+        self._sustained = {name: Sustained(ticks) for name, ticks in HELD_TICKS.items()}
 
     def score(self, observation: Observation) -> tuple[Finding, PlaceLesson]:
         motion = observation.motion
@@ -48,7 +49,7 @@ class PlaceScorer:
         movers = self._unmuted(mover_speeds(patches, motion), motion, KIND_FAST_MOVER)
         against = self._unmuted(self._directions.against(motion), motion, KIND_COUNTERFLOW)
         now = {
-            "crowd_excess": crowd_excess(patches, self._unmuted(motion.people, motion, KIND_SURGE)),
+            "crowd_excess": crowd_excess(patches, self._unmuted(motion.people, motion, KIND_SURGE), motion.scenery),
             "mover_speed": float(movers.max(initial=0)),
             "people_against": float(motion.people @ against),
         }

@@ -17,8 +17,11 @@ CALM_PEOPLE = 4.0
 PATCH_BODY_HEIGHTS = 0.6
 MIN_PATCH_CELLS = 4  # flow spreads any speck over three
 BODY_FILL = 0.45  # a patch with fewer particles than this is a limb or a speck, and counts for less
+TOP_BODY_HEIGHTS = 1.0
+SIDE_BODY_HEIGHTS = 0.4
 MOVER_FILL = 0.7  # more is asked of one thing that is to raise an alarm by itself
 MOVER_DEVIATIONS = 0.75
+TOP_SPEED = 5.0  # so that a speck cannot make up in speed what it lacks in size
 MIN_STEPS = 2.4  # two streaks of rain can line up by chance, but seldom three
 
 
@@ -30,7 +33,7 @@ class Patches:
     """Of its mean velocity, in which a swinging leg counts for little."""
     deviation: Floats
     fill: Floats
-    """The share of it that moves."""
+    """The share of it that moves; less at the edge of the picture, where a leg may be all that shows."""
 
 
 def patches_of(motion: Motion) -> Patches:
@@ -44,20 +47,29 @@ def patches_of(motion: Motion) -> Patches:
     count = sums[:, 3]
     speed = np.hypot(sums[:, 0], sums[:, 1]) / count
     deviation = np.sqrt(np.maximum(sums[:, 2] / count - speed**2, 0))
-    return Patches(speed, deviation, np.asarray(count / side**2, np.float32))
+    return Patches(speed, deviation, np.asarray(count / side**2 * _inside(motion), np.float32))
 
 
-def crowd_excess(patches: Patches, people: Floats) -> float:
-    """The mean speed beyond FAST, per person."""
+def _inside(motion: Motion) -> Floats:
+    """(n,), from 0 at the top and sides of the picture, to 1 where a whole body fits."""
+    particles = motion.particles
+    from_side = np.minimum(particles.cols + 1, particles.grid_cols - particles.cols) / SIDE_BODY_HEIGHTS
+    room = np.minimum((particles.rows + 1) / TOP_BODY_HEIGHTS, from_side) / motion.body_height
+    return np.asarray(np.minimum(room, 1), np.float32)
+
+
+def crowd_excess(patches: Patches, people: Floats, scenery: Floats) -> float:
+    """The mean speed beyond FAST, per person. Scenery counts only while it is fast, so trees dilute no crowd."""
     excess = np.minimum(np.maximum(patches.speed - FAST, 0), MAX_EXCESS) * np.minimum(
         patches.fill / BODY_FILL, 1
     )
-    return float(people @ excess / (people.sum() + CALM_PEOPLE))
+    crowd = people @ (1 - scenery * (excess == 0))
+    return float(people @ excess / (crowd + CALM_PEOPLE))
 
 
 def mover_speeds(patches: Patches, motion: Motion) -> Floats:
     """(n,): the speed that most of each patch reaches. A bicycle moves as one piece, and a walker's legs do not."""
-    steady = np.maximum(patches.speed - MOVER_DEVIATIONS * patches.deviation, 0)
+    steady = np.maximum(np.minimum(patches.speed, TOP_SPEED) - MOVER_DEVIATIONS * patches.deviation, 0)
     followed = (
         motion.travel * motion.body_height >= MIN_STEPS * motion.particles.speed * motion.elapsed_seconds
     )
