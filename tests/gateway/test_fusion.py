@@ -23,7 +23,7 @@ def test_no_method_can_talk_a_leader_down(scores):
 
 
 def test_a_method_that_errs_alone_raises_no_alarm():
-    assert fused(place=0.3, hosf=2.5) < fused(place=0.3, must=2.5) < 1
+    assert fused(place=0.1, hosf=2) < fused(place=0.1, must=2) < 1
 
 
 def test_support_tips_a_leader_that_leans():

@@ -1,20 +1,20 @@
 """One finding from those of all the methods."""
 
-import math
 from dataclasses import replace
 
 from crowdpulse.scoring.interface import Finding
 from crowdpulse.scoring.registry import METHODS
 from crowdpulse.v1 import decision_pb2 as pb
 
+LEADER_SHARE = 0.25
 PATTERN_KINDS = (pb.KIND_DISPERSAL, pb.KIND_GATHERING)
 
 
 def fuse(findings: dict[str, Finding]) -> Finding:
-    """The geometric mean of the leading methods' score and the strongest support for it.
+    """A weighted geometric mean of the leading methods' score and the strongest support for it.
 
     The other methods can only raise a leader's score, and only as far as it already leans their way: one that says
-    4 needs a leader at 0.25. So a method that errs alone seldom adds an alarm. With no leader, the highest counts.
+    2 needs a leader at 0.125. So a method that errs alone seldom adds an alarm. With no leader, the highest counts.
     """
     highest = max(findings.values(), key=lambda finding: finding.score)
     leaders = [finding for name, finding in findings.items() if METHODS[name].leads]
@@ -23,7 +23,8 @@ def fuse(findings: dict[str, Finding]) -> Finding:
     leader = max(leaders, key=lambda finding: finding.score)
     support = max(METHODS[name].weight * finding.score for name, finding in findings.items())
     explained = leader if leader.reason else highest
-    return _named_by_pattern(replace(explained, score=math.sqrt(leader.score * support)), findings)
+    score = leader.score**LEADER_SHARE * support ** (1 - LEADER_SHARE)
+    return _named_by_pattern(replace(explained, score=score), findings)
 
 
 def _named_by_pattern(fused: Finding, findings: dict[str, Finding]) -> Finding:

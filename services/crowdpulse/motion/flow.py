@@ -29,7 +29,12 @@ class Flow(Protocol):
 
 
 def track(
-    source: Picture, target: Picture, points: Floats, guess: Floats, window_pixels: tuple[int, int], levels: int
+    source: Picture,
+    target: Picture,
+    points: Floats,
+    guess: Floats,
+    window_pixels: tuple[int, int],
+    levels: int,
 ) -> tuple[Floats, Floats]:
     """Lucas-Kanade: where the points are in the target, (n, 2), and the mean difference left (inf if lost)."""
     found, status, residual = cv2.calcOpticalFlowPyrLK(

@@ -21,8 +21,8 @@ FORESHORTENING = 0.75
 PACE_PRIOR_WALKED = 2.0
 PLACE_PRIOR_WALKED = 6.0
 
-SURE_OF_WALKING = (0.35, 1.0)
-SHUFFLED_FAR_SHARE = 0.08  # even in a standing crowd, this share of all steps is part of a long way
+SURE_OF_WALKING = (0.42, 0.9)
+SHUFFLED_FAR_SHARE = 0.055  # of all steps: even in a standing crowd, a few add up to a long way
 
 MIN_TRAVEL_HEIGHTS = 0.25  # swaying sets no pace
 WALK_TRAVEL_HEIGHTS = 0.75  # further than anyone shuffles

@@ -33,7 +33,7 @@ METHODS = {
         trial="crowdpulse.scoring.trials:try_grid",
     ),
     # A crowd that is merely denser than the one it learned can take HOSF to 2.
-    "hosf": Method("crowdpulse.scoring.hosf.scorer:HosfScorer", weight=0.5),
+    "hosf": Method("crowdpulse.scoring.hosf.scorer:HosfScorer", weight=0.3),
     "paths": Method(
         "crowdpulse.scoring.paths.scorer:PathsScorer",
         has_model=True,

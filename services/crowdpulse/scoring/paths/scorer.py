@@ -19,8 +19,8 @@ from crowdpulse.v1 import decision_pb2 as pb
 
 SCORER_VERSION = 1
 LIMITS = {
-    "crowd": Limits(young_floor=0.2, mature_floor=0.14, peak_over_bulk=3.0),
-    "strangest": Limits(young_floor=2.0, mature_floor=0.6, peak_over_bulk=3.0),
+    "crowd": Limits(young_floor=0.15, mature_floor=0.14, peak_over_bulk=3.0, tail=1.4),
+    "strangest": Limits(young_floor=2.0, mature_floor=0.6, peak_over_bulk=3.0, tail=1.4),
 }
 MAJORITY_TICKS = {"crowd": 3, "strangest": 7}  # one track can jump to a neighbour; a crowd's cannot all do so
 CALM_PATHS = 4.0

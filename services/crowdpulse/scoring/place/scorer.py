@@ -21,6 +21,8 @@ LIMITS = {
     "people_against": Limits(young_floor=2.2, mature_floor=1.2, peak_over_bulk=3.0),
 }
 HELD_TICKS = {"crowd_excess": 2, "mover_speed": 3, "people_against": 2}  # a swinging leg is fast for two
+MOVER_SUSPECT_FROM = 0.8
+"""Below this a mover's score falls steeply: any walker is half way to the level, which is no sign of anything."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +51,9 @@ class PlaceScorer:
         movers = self._unmuted(mover_speeds(patches, motion), motion, KIND_FAST_MOVER)
         against = self._unmuted(self._directions.against(motion), motion, KIND_COUNTERFLOW)
         now = {
-            "crowd_excess": crowd_excess(patches, self._unmuted(motion.people, motion, KIND_SURGE), motion.scenery),
+            "crowd_excess": crowd_excess(
+                patches, self._unmuted(motion.people, motion, KIND_SURGE), motion.scenery
+            ),
             "mover_speed": float(movers.max(initial=0)),
             "people_against": float(motion.people @ against),
         }
@@ -63,6 +67,7 @@ class PlaceScorer:
     def _scored(self, now: dict[str, float], motion: Motion) -> tuple[dict[str, float], PlaceLesson]:
         statistics = {name: self._sustained[name].update(value) for name, value in now.items()}
         scores = {name: value / self._calibrations[name].alarm_level for name, value in statistics.items()}
+        scores["mover_speed"] *= min(scores["mover_speed"] / MOVER_SUSPECT_FROM, 1) ** 3
         return scores, PlaceLesson(motion, statistics)
 
     def _unmuted(self, values: Floats, motion: Motion, kind: int) -> Floats:
