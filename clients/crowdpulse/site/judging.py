@@ -29,7 +29,7 @@ def decide_live(
 
 
 def _judged(session: Session, waiting: list[tuple[SourceFrame, Frame]]) -> list[Judged]:
-    decisions = list(session.judge(message for _, message in waiting))
+    decisions = list(session.judge([message for _, message in waiting]))
     return [(frame, decision) for (frame, _), decision in zip(waiting, decisions, strict=True)]
 
 

@@ -43,7 +43,7 @@ class Pair:
     upheaval: bool = False
     """Whether the camera moved, or so much changed that it may have."""
     cluttered: bool = False
-    """Whether rain or shake leaves much change that is nobody."""
+    """Whether rain, shake or changing light leaves much change that is nobody."""
 
     @property
     def before(self) -> Picture:

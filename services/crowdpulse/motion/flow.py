@@ -16,6 +16,9 @@ PICTURE_WEIGHT = 0.3
 REFINE_WINDOW_PIXELS = (8, 16)
 """About a torso: a shorter window follows swinging legs, and OpenCV is twice as fast on rows of 8."""
 DIFFERENCE_WINDOW_CELLS = (2, 4)  # the same window
+DOUBTED_STEP_PIXELS = 4.0
+MIN_DOUBTED = 4  # fewer can raise no alarm
+NEAR_FAVOUR = 1.1
 MAX_UNEXPLAINED = 0.8
 """Flow counts only if it removes a fifth of the difference. Light, noise and rain leave nearly all of it."""
 
@@ -76,6 +79,13 @@ class RefinedDis:
         points = ((np.stack([cols, rows], axis=1) + 0.5) * self._cell_pixels - 0.5).astype(np.float32)
         guess = points + self._coarse(pair)[rows, cols] * self._cell_pixels
         origin, residual = track(pair.now, pair.before, points, guess, REFINE_WINDOW_PIXELS, levels=0)
+        # A guess can be borrowed from an insect or a shadow nearby, and then slide along any straight edge.
+        far = np.flatnonzero(np.abs(points - origin).max(axis=1) > DOUBTED_STEP_PIXELS)
+        if len(far) >= MIN_DOUBTED:
+            starts = points.take(far, 0)
+            near, near_residual = track(pair.now, pair.before, starts, starts, REFINE_WINDOW_PIXELS, levels=0)
+            better = near_residual < NEAR_FAVOUR * residual[far]
+            origin[far[better]], residual[far[better]] = near[better], near_residual[better]
         return points - origin, residual
 
     def _coarse(self, pair: Pair) -> Floats:

@@ -48,7 +48,9 @@ class Pairing:
             if self._rain.judge(change, dry_change := change_between(*dry)):
                 (before, now), change = dry, dry_change
         earlier, later = self._look(before, earlier), self._look(now, later)
-        return Pair(earlier, later, span_seconds, change, cluttered=shaken or self._rain.raining)
+        return Pair(
+            earlier, later, span_seconds, change, cluttered=doubt_levels is not None or self._rain.raining
+        )
 
     def _look(self, picture: Picture, original: Look) -> Look:
         return original if picture is original.picture else Look.of(picture, self._cell_pixels)

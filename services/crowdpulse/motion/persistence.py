@@ -8,6 +8,9 @@ from crowdpulse.stage.interface import Floats
 
 NEIGHBOURHOOD_CELLS = (3, 3)
 MIN_COSINE = 0.5  # nobody turns by more than 60° in a tenth of a second
+MAX_SPEEDING_UP = 2.0  # nor do they gain more speed than this, and a sudden step
+SUDDEN_CELLS_PER_SECOND = 6.0
+NEWCOMER_SAY = 0.1  # in how its neighbourhood has moved: a leg starts anew at every stride
 WARY_STEPS = 2.3
 """In clutter, two streaks or edges often line up by chance, so a particle must have come this many of its steps."""
 
@@ -15,7 +18,7 @@ WARY_STEPS = 2.3
 class Persistence:
     def __init__(self) -> None:
         self._field: Floats | None = None
-        """(rows * cols, 5): local sums of velocity (2), of the way come so far (2), and of particles."""
+        """(rows * cols, 5): local sums of velocity (2), of the way come so far (2), and of their weights."""
 
     def forget(self) -> None:
         self._field = None
@@ -29,11 +32,16 @@ class Persistence:
             across, down = np.rint(step).astype(np.intp).T
             origins = (particles.rows - down, particles.cols - across)
             before = self._field.take(np.ravel_multi_index(origins, particles.grid_shape, "clip"), 0)
+            before = before[:, :4] / np.maximum(before[:, 4:], np.float32(1e-3))
             agreement = before[:, 0] * velocity[:, 0] + before[:, 1] * velocity[:, 1]
-            lasts = agreement > MIN_COSINE * np.hypot(before[:, 0], before[:, 1]) * particles.speed
-            way = step + before[:, 2:4] * (lasts / np.maximum(before[:, 4], np.float32(1e-3)))[:, None]
-        field = cv2.blur(particles.spread(np.concatenate([velocity, way], axis=1)), NEIGHBOURHOOD_CELLS)
-        self._field = np.asarray(field, np.float32).reshape(-1, 5)
+            earlier_speed = np.hypot(before[:, 0], before[:, 1])
+            lasts = agreement > MIN_COSINE * earlier_speed * particles.speed
+            lasts &= particles.speed < MAX_SPEEDING_UP * earlier_speed + SUDDEN_CELLS_PER_SECOND
+            way = step + before[:, 2:] * lasts[:, None]
+        say = np.where(lasts, np.float32(1), np.float32(NEWCOMER_SAY))[:, None]
+        field = np.zeros((*particles.grid_shape, 5), np.float32)
+        field[particles.rows, particles.cols] = np.concatenate([velocity * say, way * say, say], axis=1)
+        self._field = np.asarray(cv2.blur(field, NEIGHBOURHOOD_CELLS), np.float32).reshape(-1, 5)
         travel = np.hypot(way[:, 0], way[:, 1])
         if wary:
             lasts &= travel >= WARY_STEPS * elapsed_seconds * particles.speed

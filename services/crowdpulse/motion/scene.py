@@ -21,11 +21,11 @@ FORESHORTENING = 0.75
 PACE_PRIOR_WALKED = 2.0
 PLACE_PRIOR_WALKED = 6.0
 
-SURE_OF_WALKING = (0.42, 0.9)
-SHUFFLED_FAR_SHARE = 0.055  # of all steps: even in a standing crowd, a few add up to a long way
+SURE_OF_WALKING = (0.12, 0.6)
+SHUFFLED_FAR_SHARE = 0.02  # of all steps: even in a standing crowd, a few add up to a long way
 
 MIN_TRAVEL_HEIGHTS = 0.25  # swaying sets no pace
-WALK_TRAVEL_HEIGHTS = 0.75  # further than anyone shuffles
+WALK_TRAVEL_HEIGHTS = 1.0  # further than anyone shuffles
 MAX_TAUGHT_OVER_USUAL = 2.0  # so that a short incident in the learning footage teaches little
 PLACE_RADIUS_HEIGHTS = (1.0, 0.4)  # across and down: perspective changes speed from row to row
 TRODDEN_WALKED = 3.0
@@ -81,7 +81,7 @@ class SceneMap:
         speed = np.minimum(walkers.speed, MAX_TAUGHT_OVER_USUAL * motion.usual_speed[walking])
         self._seconds[at] += motion.elapsed_seconds
         self._distance_cells[at] += motion.elapsed_seconds * speed
-        far = motion.particles.select(motion.travel >= WALK_TRAVEL_HEIGHTS)
+        far = motion.particles.select((motion.travel >= WALK_TRAVEL_HEIGHTS) & motion.scaled)
         self._far_distance_cells[far.rows, far.cols] += motion.elapsed_seconds * far.speed
         self._moving_seconds += motion.elapsed_seconds
         if self._moving_seconds >= self._refit_at_seconds:
