@@ -106,7 +106,7 @@ class Backdrop:
         self._own_step = self._solver @ mean.ravel()
         self._pattern = weight * mean
         self._pattern /= np.vdot(self._pattern, mean) + np.float32(1e-3)
-        self._reweigh_at_ticks = self.ticks + min(self.ticks, MEMORY_TICKS // 2)
+        self._reweigh_at_ticks = self.ticks + min(self.ticks, MEMORY_TICKS)
 
 
 def corner_shifts(pose: Floats, shape: tuple[int, ...]) -> Floats:

@@ -13,6 +13,7 @@ GATE_OVER_NOISE = 2.2
 GATE_SHARE_OF_CONTRAST = 0.08  # a dim picture shows people as smaller differences
 GATE_FLOOR_LEVELS = (1.5, 4.0)
 MAX_GATE_LEVELS = 14.0  # when a crowd fills the picture, even its quietest cells are not noise
+MIN_TOGETHER = 3  # changed cells among nine: fewer are noise, and would keep an empty scene busy
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,7 +27,7 @@ class Change:
     gate_levels: int
     """The largest mean difference of a cell that noise can explain."""
     cells: Mask
-    """(rows, cols), the cells above the gate."""
+    """(rows, cols), the cells above the gate, other than specks."""
     count: int
     """Of those cells."""
 
@@ -68,5 +69,7 @@ def find_change(
     floor = min(max(GATE_SHARE_OF_CONTRAST * contrast_levels, GATE_FLOOR_LEVELS[0]), GATE_FLOOR_LEVELS[1])
     gate = int(min(max(GATE_OVER_NOISE * int(sample[len(sample) // 5]), floor), MAX_GATE_LEVELS))
     cells = difference.cells > (gate if doubt_levels is None else np.maximum(doubt_levels, gate))
-    count = int(np.count_nonzero(cells))
+    if count := int(np.count_nonzero(cells)):
+        cells &= cv2.boxFilter(cells.view(np.uint8), -1, (3, 3), normalize=False) >= MIN_TOGETHER
+        count = int(np.count_nonzero(cells))
     return Change(difference.picture, difference.halved, difference.cells, gate, cells, count)

@@ -5,7 +5,7 @@ import numpy as np
 from crowdpulse.motion.body_size import blob_counts
 from crowdpulse.motion.excuses import Excuses
 from crowdpulse.motion.landmarks import Landmarks
-from crowdpulse.motion.looming import magnification
+from crowdpulse.motion.looming import Looming
 from crowdpulse.motion.meter import Reading
 from crowdpulse.motion.records import Motion
 from crowdpulse.motion.scene import SceneLesson, SceneMap
@@ -25,6 +25,7 @@ class Outlook:
         self.landmarks = Landmarks()
         self._scene = SceneMap(grid_shape)
         self._excuses = Excuses()
+        self._looming = Looming()
         self._settings = settings
         self._parts: dict[str, Learned] = {
             "scene": self._scene,
@@ -36,12 +37,13 @@ class Outlook:
     def place(self, reading: Reading, elapsed_seconds: float, view: int) -> Motion:
         """The reading, with what is known of the scene at each particle."""
         scene, particles = self._scene, reading.particles
+        if len(particles) == 0:
+            return self._nobody(reading, elapsed_seconds, view)
         body_height, usual_speed = scene.body_height[particles.rows], scene.usual_speed(particles)
-        if (
-            reading.pair
-            and (times := magnification(particles, reading.pair.change, scene.body_height)) is not None
-        ):
-            body_height, usual_speed = body_height * times, usual_speed * times
+        if reading.pair:
+            times = self._looming.magnification(particles, usual_speed, reading.pair, scene.body_height)
+            if times is not None:
+                body_height, usual_speed = body_height * times, usual_speed * times
         excused_speed = self._excuses.speed(particles)
         if excused_speed is not None:
             usual_speed = np.maximum(usual_speed, excused_speed)
@@ -56,6 +58,21 @@ class Outlook:
             travel=reading.travel_cells / body_height,
             scenery=scene.scenery[particles.rows, particles.cols],
             excused=np.zeros(1, np.bool_) if excused_speed is None else excused_speed > 0,
+            settled=self.lessons.finished,
+            view=view,
+        )
+
+    def _nobody(self, reading: Reading, elapsed_seconds: float, view: int) -> Motion:
+        none, scene = reading.travel_cells, self._scene
+        return Motion(
+            reading.blind_cause,
+            elapsed_seconds,
+            reading.particles,
+            body_height=none,
+            usual_speed=none,
+            scaled=scene.scaled,
+            body_height_by_row=scene.body_height,
+            travel=none,
             settled=self.lessons.finished,
             view=view,
         )

@@ -128,6 +128,8 @@ class Motion:
     @cached_property
     def moving(self) -> bool:
         """Whether somebody is, as against the shimmer of a noisy encoder, which goes nowhere."""
+        if len(self.particles) == 0:
+            return False
         return bool(self.people @ (self.travel * self.body_height >= MIN_MOVING_CELLS) >= MIN_MOVING_PEOPLE)
 
 

@@ -10,6 +10,8 @@ MARGIN_CELLS = 1
 SHARE_OF_STRANGEST = 0.75
 EXPLAIN_FROM = 0.5
 """Findings carry regions and a reason from this share of the alarm level: fusion can raise a score that far."""
+SUPPORT_EXPLAIN_FROM = 0.8
+"""The same for a method that only supports: it is quoted only if it carries an event nearly alone."""
 
 
 def regions_around(

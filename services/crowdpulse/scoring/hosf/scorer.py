@@ -10,7 +10,7 @@ from crowdpulse.scoring.calibration import Limits
 from crowdpulse.scoring.hosf.codebook import Codebook
 from crowdpulse.scoring.interface import Finding
 from crowdpulse.scoring.normal import Normal, Regimen
-from crowdpulse.scoring.regions import EXPLAIN_FROM, regions_around
+from crowdpulse.scoring.regions import SUPPORT_EXPLAIN_FROM, regions_around
 from crowdpulse.scoring.smoothing import Majority
 from crowdpulse.stage.interface import Arrays, Floats, StageSettings
 from crowdpulse.v1.decision_pb2 import KIND_SURGE
@@ -56,7 +56,7 @@ class HosfScorer:
 
     def __init__(self, settings: StageSettings) -> None:
         self._settings = SETTINGS[settings.preset]
-        self._explain_from = EXPLAIN_FROM * settings.alarm_level
+        self._explain_from = SUPPORT_EXPLAIN_FROM * settings.alarm_level
         self._normal = Normal(REGIMEN, DESCRIPTOR_LENGTH, Codebook, Codebook.fit)
         self._majority = Majority(self._settings.majority_ticks)
 

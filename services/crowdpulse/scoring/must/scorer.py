@@ -13,7 +13,7 @@ from crowdpulse.scoring.must.boundary import Boundary
 from crowdpulse.scoring.must.card import unusable
 from crowdpulse.scoring.must.network import shared_network
 from crowdpulse.scoring.normal import Normal, Regimen
-from crowdpulse.scoring.regions import EXPLAIN_FROM, regions_around
+from crowdpulse.scoring.regions import SUPPORT_EXPLAIN_FROM, regions_around
 from crowdpulse.stage.interface import Arrays, Floats, StageSettings
 from crowdpulse.stage.presets import DEFAULT
 from crowdpulse.v1.decision_pb2 import KIND_SURGE
@@ -42,7 +42,7 @@ class MustScorer:
         if self._card.preset != settings.preset:
             raise unusable(model, f"it was trained for the {self._card.preset} preset")
         self.version = f"{SCORER_VERSION}.{model.version}"
-        self._explain_from = EXPLAIN_FROM * settings.alarm_level
+        self._explain_from = SUPPORT_EXPLAIN_FROM * settings.alarm_level
         fit = partial(Boundary.fit, components=self._card.components)
         self._normal = Normal(REGIMEN, self._card.features, Boundary, fit)
         self._first_mean: Floats | None = None

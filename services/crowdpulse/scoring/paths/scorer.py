@@ -11,7 +11,7 @@ from crowdpulse.scoring.interface import Finding
 from crowdpulse.scoring.models import Model
 from crowdpulse.scoring.paths.network import DIRECTIONS, Network
 from crowdpulse.scoring.paths.pace import Pace
-from crowdpulse.scoring.regions import EXPLAIN_FROM, regions_around
+from crowdpulse.scoring.regions import SUPPORT_EXPLAIN_FROM, regions_around
 from crowdpulse.scoring.smoothing import Majority
 from crowdpulse.stage.interface import Arrays, Floats, Indices, StageSettings
 from crowdpulse.stage.learned import restore_parts, snapshot_parts
@@ -19,7 +19,7 @@ from crowdpulse.v1 import decision_pb2 as pb
 
 SCORER_VERSION = 1
 LIMITS = {
-    "crowd": Limits(young_floor=0.15, mature_floor=0.14, peak_over_bulk=3.0, tail=1.4),
+    "crowd": Limits(young_floor=0.14, mature_floor=0.13, peak_over_bulk=3.0, tail=1.4),
     "strangest": Limits(young_floor=2.0, mature_floor=0.6, peak_over_bulk=3.0, tail=1.4),
 }
 MAJORITY_TICKS = {"crowd": 3, "strangest": 7}  # one track can jump to a neighbour; a crowd's cannot all do so
@@ -87,7 +87,10 @@ class PathsScorer:
         notes = (
             self._notes(observation.arrays, verdicts) if self._settings.include_tracks and excess else None
         )
-        if score < EXPLAIN_FROM * self._settings.alarm_level or not (verdicts.abnormality > 0.5).any():
+        if (
+            score < SUPPORT_EXPLAIN_FROM * self._settings.alarm_level
+            or not (verdicts.abnormality > 0.5).any()
+        ):
             return Finding(score, notes=notes), lesson
         regions = _regions(observation.motion, observation.arrays["heads"], verdicts.strangeness, score)
         return Finding(score, *_explain(verdicts), regions, notes), lesson

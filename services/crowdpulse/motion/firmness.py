@@ -1,0 +1,61 @@
+"""Whether what is being followed is the backdrop, or a crowd that fills the picture.
+
+Such a crowd moves as a whole too. But it goes on, and a backdrop stays, or comes back.
+"""
+
+import numpy as np
+
+from crowdpulse.stage.interface import Floats
+
+RATE = 0.25
+RIGID_MATCH = 0.8
+"""Between two pictures. A crowd that fills them, and walks in step, matches up to 0.7."""
+FIRM_MATCH = (0.4, 0.5)
+"""Firmness is lost below the first, and gained above the second."""
+FIRM_SHARE = 0.03
+FIRM_AFTER_TICKS = 4
+CREEP_PIXELS = (0.1, 0.3)
+"""Of the halved picture, in a tick. Firmness is gained below the first, and lost above the second."""
+SHAKE_CREEP_OF_PATH = 0.4
+MAX_DOUBTFUL_TICKS = 50  # a stampede that starts all at once must not pass for a pan for ever
+
+
+class Firmness:
+    def __init__(self) -> None:
+        self.firm = False
+        self.usual_match = 0.0
+        self._doubtful_ticks = 0
+        self.restart()
+
+    def restart(self) -> None:
+        self.creep = np.zeros(4, np.float32)
+        """The mean step of late, which is the people's doing."""
+        self._path = 0.0
+        self._ticks = 0
+
+    def compare(self, match: float, on_the_move: bool, fresh: bool) -> None:
+        """Of the best fit. It is `fresh` if the backdrop is the last picture alone."""
+        self._doubtful_ticks = self._doubtful_ticks + (match < RIGID_MATCH) if on_the_move else 0
+        self.firm = (self.firm and self._doubtful_ticks < MAX_DOUBTFUL_TICKS) or (
+            fresh and match >= RIGID_MATCH
+        )
+
+    def stood(self, match: float, step: Floats, share: float) -> None:
+        """`share` of the picture is backdrop."""
+        self._note(match, step, share)
+        if np.abs(self.creep).max() > CREEP_PIXELS[1] or self.usual_match < FIRM_MATCH[0]:
+            self.firm = False
+
+    def moved(self, match: float, step: Floats, share: float) -> None:
+        self._note(match, step * (not self.firm), share)
+
+    def _note(self, match: float, step: Floats, share: float) -> None:
+        self._ticks += 1
+        rate = max(RATE, 1 / self._ticks)
+        self.usual_match += rate * (min(match, 1) - self.usual_match)
+        self.creep += rate * (step - self.creep)
+        if self.firm:
+            return
+        self._path += rate * (float(np.abs(step).max()) - self._path)
+        if self._ticks >= FIRM_AFTER_TICKS and self.usual_match >= FIRM_MATCH[1] and share >= FIRM_SHARE:
+            self.firm = bool(np.abs(self.creep).max() < CREEP_PIXELS[0] + SHAKE_CREEP_OF_PATH * self._path)
