@@ -15,19 +15,21 @@ WINDOW = (5, 5)
 MEMORY_TICKS = 20
 BORDER_PIXELS = 4
 FAINT_DETAIL = 0.1
+EVEN_SAY_FROM = 0.2  # so that someone who stands on plain ground counts for no more than their area
 MAX_BUSY_SHARE = 0.3
 DAMPING = 0.01  # a view with only one straight edge cannot say how far it slid along it
 
 SEARCH_PIXELS = 8
+NEAR_PIXELS = 0.5  # from further, Gauss-Newton may settle one tile off
 MAX_REFINEMENTS = 5
 REFINED_PIXELS = 0.04
 
 AT_HOME = np.eye(3, dtype=np.float32)
 
 
-def detail_of(halved: Picture) -> Floats:
-    """From -1 to 1: how much brighter each pixel is than those around it, as a ratio, which light leaves alone."""
-    level = cv2.LUT(halved, LOG_LEVELS)
+def detail_of(picture: Picture) -> Floats:
+    """At half size, from -1 to 1: how much brighter each pixel is than those around it. Light leaves a ratio alone."""
+    level = cv2.LUT(cv2.pyrDown(picture), LOG_LEVELS)  # a plain mean would alias thin lines
     return np.asarray(cv2.subtract(level, cv2.blur(level, WINDOW)).clip(-1, 1), np.float32)
 
 
@@ -72,7 +74,7 @@ class Backdrop:
     def best_fit(self, detail: Floats, start: Fit, good_match: float) -> Fit:
         """Gauss-Newton from the start; if that is not good, also from the best of all whole-pixel shifts."""
         near = self._refined(detail, start) if start.match > good_match / 3 else start
-        if near.match >= good_match:
+        if near.match >= good_match and np.abs(start.step).max() < NEAR_PIXELS:
             return near
         matches = cv2.matchTemplate(np.pad(start.detail, SEARCH_PIXELS), self._pattern, cv2.TM_CCORR)
         right, down = (place - SEARCH_PIXELS for place in cv2.minMaxLoc(matches)[3])
@@ -92,11 +94,12 @@ class Backdrop:
         """Each pixel counts by how much of the detail around it has stood still."""
         mean = self._mean
         still, total = cv2.blur(mean * mean, WINDOW), cv2.blur(self._square, WINDOW)
-        busy = cv2.dilate(self._busy, np.ones((3, 3), np.uint8))
+        busy = cv2.dilate(self._busy, np.ones((5, 5), np.uint8))
         clear = cv2.resize(np.maximum(1 - busy / MAX_BUSY_SHARE, 0), mean.shape[::-1])
         x, y, inside = _places(*mean.shape)
         weight = (still / (total + np.float32(FAINT_DETAIL**2))) ** 2 * inside * clear
         self.share = float(weight.mean())
+        weight /= still + np.float32(EVEN_SAY_FROM**2)
         across, down = (cv2.Sobel(mean, cv2.CV_32F, *axis, ksize=1, scale=-0.5) for axis in ((1, 0), (0, 1)))
         slopes = np.stack([across, down, across * x + down * y, down * x - across * y]).reshape(4, -1)
         weighted = slopes * weight.ravel()

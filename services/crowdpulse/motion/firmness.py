@@ -12,7 +12,7 @@ RIGID_MATCH = 0.8
 """Between two pictures. A crowd that fills them, and walks in step, matches up to 0.7."""
 FIRM_MATCH = (0.4, 0.5)
 """Firmness is lost below the first, and gained above the second."""
-FIRM_SHARE = 0.03
+FIRM_SHARE = 0.08
 FIRM_AFTER_TICKS = 4
 CREEP_PIXELS = (0.1, 0.3)
 """Of the halved picture, in a tick. Firmness is gained below the first, and lost above the second."""

@@ -19,6 +19,7 @@ DIFFERENCE_WINDOW_CELLS = (2, 4)  # the same window
 DOUBTED_STEP_PIXELS = 4.0
 MIN_DOUBTED = 4  # fewer can raise no alarm
 NEAR_FAVOUR = 1.1
+SLOW_CAMERA_SECONDS = 0.15  # over a longer span the guess is poorer, and a level of pyramid makes up for it
 MAX_UNEXPLAINED = 0.8
 """Flow counts only if it removes a fifth of the difference. Light, noise and rain leave nearly all of it."""
 
@@ -78,7 +79,14 @@ class RefinedDis:
     def _refined(self, pair: Pair, rows: Indices, cols: Indices) -> tuple[Floats, Floats]:
         points = ((np.stack([cols, rows], axis=1) + 0.5) * self._cell_pixels - 0.5).astype(np.float32)
         guess = points + self._coarse(pair)[rows, cols] * self._cell_pixels
-        origin, residual = track(pair.now, pair.before, points, guess, REFINE_WINDOW_PIXELS, levels=0)
+        origin, residual = track(
+            pair.now,
+            pair.before,
+            points,
+            guess,
+            REFINE_WINDOW_PIXELS,
+            levels=int(pair.span_seconds > SLOW_CAMERA_SECONDS),
+        )
         # A guess can be borrowed from an insect or a shadow nearby, and then slide along any straight edge.
         far = np.flatnonzero(np.abs(points - origin).max(axis=1) > DOUBTED_STEP_PIXELS)
         if len(far) >= MIN_DOUBTED:

@@ -11,6 +11,7 @@ from crowdpulse.stage.interface import Floats
 from crowdpulse.stage.presets import Preset
 
 MIN_SPEED_PIXELS_PER_SECOND = 3.0
+SHAKEN_DOUBT_PIXELS = 0.3  # steadying errs by this much, which is a whole step of someone far away
 CUT_CHANGED_SHARE = 0.6
 CUT_EXPLAINED_SHARE = 0.3
 
@@ -54,6 +55,9 @@ class Follower:
         if len(rows) > CUT_CHANGED_SHARE * cells.size and explained.mean() < CUT_EXPLAINED_SHARE:
             return None
         length = np.hypot(step[:, 0], step[:, 1])
+        if pair.shaken:
+            sure = np.maximum(length - np.float32(SHAKEN_DOUBT_PIXELS), 0)
+            step, length = step * (sure / np.maximum(length, np.float32(1e-6)))[:, None], sure
         kept = np.flatnonzero(explained & (length > MIN_SPEED_PIXELS_PER_SECOND * span_seconds))
         if len(kept):
             kept = kept[solid(pair, rows[kept], cols[kept], step.take(kept, 0), self._cell_pixels)]

@@ -84,7 +84,7 @@ class MotionMeter:
 
     def _begin(self, current: _Seen) -> Reading:
         self._previous = current
-        self._steadier.restart(current.look.halved)
+        self._steadier.restart(current.look.picture)
         return self._blind(pb.BLIND_CAUSE_SETTLING)
 
     def _compare(self, previous: _Seen, current: _Seen) -> Reading:
@@ -120,7 +120,7 @@ class MotionMeter:
         """The pair without the camera's own motion; None if there is too much of that."""
         stir_levels = cv2.norm(previous.look.cells, current.look.cells, cv2.NORM_L1) / pair.cells.size
         abrupt, self._stir_levels = stir_levels > UPHEAVAL_LEVELS + 1.5 * self._stir_levels, stir_levels
-        shift = self._steadier.camera_motion(current.look.halved, pair.change.count, self._sweep.sweeping)
+        shift = self._steadier.camera_motion(current.look.picture, pair.change.count, self._sweep.sweeping)
         self._sweep.update(shift, pair.span_seconds)
         if shift.lost or self._sweep.sweeping:
             return None

@@ -49,7 +49,12 @@ class Pairing:
                 (before, now), change = dry, dry_change
         earlier, later = self._look(before, earlier), self._look(now, later)
         return Pair(
-            earlier, later, span_seconds, change, cluttered=doubt_levels is not None or self._rain.raining
+            earlier,
+            later,
+            span_seconds,
+            change,
+            shaken=shaken,
+            cluttered=doubt_levels is not None or self._rain.raining,
         )
 
     def _look(self, picture: Picture, original: Look) -> Look:

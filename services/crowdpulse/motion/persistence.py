@@ -11,6 +11,7 @@ MIN_COSINE = 0.5  # nobody turns by more than 60° in a tenth of a second
 MAX_SPEEDING_UP = 2.0  # nor do they gain more speed than this, and a sudden step
 SUDDEN_CELLS_PER_SECOND = 6.0
 NEWCOMER_SAY = 0.1  # in how its neighbourhood has moved: a leg starts anew at every stride
+OLDER_SAY = 0.05  # so that a walker outlasts one poor tick
 WARY_STEPS = 2.3
 """In clutter, two streaks or edges often line up by chance, so a particle must have come this many of its steps."""
 
@@ -41,7 +42,9 @@ class Persistence:
         say = np.where(lasts, np.float32(1), np.float32(NEWCOMER_SAY))[:, None]
         field = np.zeros((*particles.grid_shape, 5), np.float32)
         field[particles.rows, particles.cols] = np.concatenate([velocity * say, way * say, say], axis=1)
-        self._field = np.asarray(cv2.blur(field, NEIGHBOURHOOD_CELLS), np.float32).reshape(-1, 5)
+        latest = np.asarray(cv2.blur(field, NEIGHBOURHOOD_CELLS), np.float32).reshape(-1, 5)
+        self._field = latest if self._field is None else cv2.scaleAdd(self._latest, OLDER_SAY, latest)
+        self._latest = latest
         travel = np.hypot(way[:, 0], way[:, 1])
         if wary:
             lasts &= travel >= WARY_STEPS * elapsed_seconds * particles.speed

@@ -8,6 +8,7 @@ import numpy as np
 from crowdpulse.motion.body_size import HEIGHTS, ROW_BANDS, height_by_row
 from crowdpulse.motion.records import PERSON_AREA_SQUARE_HEIGHTS, Motion, Particles
 from crowdpulse.motion.scenery import Scenery
+from crowdpulse.motion.walking import Walking
 from crowdpulse.stage.interface import Arrays, Floats, Mask, nest, unnest
 
 WALKING_PACE = 0.65
@@ -21,11 +22,7 @@ FORESHORTENING = 0.75
 PACE_PRIOR_WALKED = 2.0
 PLACE_PRIOR_WALKED = 6.0
 
-SURE_OF_WALKING = (0.12, 0.6)
-SHUFFLED_FAR_SHARE = 0.02  # of all steps: even in a standing crowd, a few add up to a long way
-
 MIN_TRAVEL_HEIGHTS = 0.25  # swaying sets no pace
-WALK_TRAVEL_HEIGHTS = 1.0  # further than anyone shuffles
 MAX_TAUGHT_OVER_USUAL = 2.0  # so that a short incident in the learning footage teaches little
 PLACE_RADIUS_HEIGHTS = (1.0, 0.4)  # across and down: perspective changes speed from row to row
 TRODDEN_WALKED = 3.0
@@ -54,8 +51,7 @@ class SceneMap:
         # Both are (rows, cols, 2): for motion that is mostly across the picture, and mostly up or down it.
         self._seconds = np.zeros((*grid_shape, 2))
         self._distance_cells = np.zeros((*grid_shape, 2))
-        self._far_distance_cells = np.zeros(grid_shape)
-        """Of those who had already come WALK_TRAVEL_HEIGHTS."""
+        self._walking = Walking(grid_shape[0])
         self._moving_seconds = 0.0
         self._scenery = Scenery(grid_shape)
         self._first_velocity = np.zeros((*grid_shape, 2), np.float32)
@@ -81,8 +77,7 @@ class SceneMap:
         speed = np.minimum(walkers.speed, MAX_TAUGHT_OVER_USUAL * motion.usual_speed[walking])
         self._seconds[at] += motion.elapsed_seconds
         self._distance_cells[at] += motion.elapsed_seconds * speed
-        far = motion.particles.select((motion.travel >= WALK_TRAVEL_HEIGHTS) & motion.scaled)
-        self._far_distance_cells[far.rows, far.cols] += motion.elapsed_seconds * far.speed
+        self._walking.learn(motion)
         self._moving_seconds += motion.elapsed_seconds
         if self._moving_seconds >= self._refit_at_seconds:
             self._refit()
@@ -94,9 +89,7 @@ class SceneMap:
         seconds, distance = (
             trust * sums.astype(np.float32) for sums in (self._seconds, self._distance_cells)
         )
-        far = trust[..., 0] * self._far_distance_cells - SHUFFLED_FAR_SHARE * distance.sum(axis=2)
-        walked_far = far.sum(axis=1) @ (1 / (PERSON_AREA_SQUARE_HEIGHTS * self.body_height**3))
-        seen_walking = float(np.interp(walked_far, SURE_OF_WALKING, (0, 1)))
+        seen_walking = self._walking.seen(self.body_height, trust[..., 0])
         learned = usual_velocity(seconds, distance, self.body_height)
         brisk = BRISK_PACE * self.body_height[:, None, None] * np.array([1, FORESHORTENING], np.float32)
         self._usual_velocity = learned + (1 - seen_walking) * np.maximum(brisk - learned, 0)
@@ -113,7 +106,7 @@ class SceneMap:
             "blobs": self._blobs.copy(),
             "seconds": self._seconds.copy(),
             "distance_cells": self._distance_cells.copy(),
-            "far_distance_cells": self._far_distance_cells.copy(),
+            **nest("walking", self._walking.snapshot()),
             "first_velocity": self._first_velocity.copy(),
             **nest("scenery", self._scenery.snapshot()),
             "moving_seconds": np.array([self._moving_seconds]),
@@ -123,7 +116,7 @@ class SceneMap:
         self._blobs = arrays["blobs"].copy()
         self._seconds = arrays["seconds"].copy()
         self._distance_cells = arrays["distance_cells"].copy()
-        self._far_distance_cells = arrays["far_distance_cells"].copy()
+        self._walking.restore(unnest("walking", arrays))
         self._first_velocity = arrays["first_velocity"].copy()
         self._scenery.restore(unnest("scenery", arrays))
         self._moving_seconds = arrays["moving_seconds"].item()

@@ -43,32 +43,32 @@ class Steadier:
         self._crowd_ticks = 0
         """While this lasts nothing is followed, so that the crowd averages out of the backdrop."""
 
-    def restart(self, halved: Picture) -> None:
+    def restart(self, picture: Picture) -> None:
         """From this picture, which may show anything."""
-        self._backdrop = Backdrop(detail_of(halved), self._busy)
+        self._backdrop = Backdrop(detail_of(picture), self._busy)
         self._pose = AT_HOME
         self._firmness.restart()
 
-    def camera_motion(self, halved: Picture, changed_cells: int, sweeping: bool) -> Shift:
+    def camera_motion(self, picture: Picture, changed_cells: int, sweeping: bool) -> Shift:
         """While the camera is `sweeping`, each picture is compared with the last alone."""
         firmness, fresh = self._firmness, self._backdrop.ticks == 1
         self._idle_ticks = self._idle_ticks + 1 if changed_cells == 0 and firmness.firm else 0
         if self._idle_ticks % IDLE_STRIDE_TICKS:
             return Shift()
         self._crowd_ticks = max(self._crowd_ticks - 1, 0)
-        detail = detail_of(halved)
+        detail = detail_of(picture)
         still = self._backdrop.fit_at(detail, self._pose)
         fit = self._backdrop.best_fit(detail, still, self._good_match) if self._stirred(still) else still
         lost_match = LOST_OF_USUAL * firmness.usual_match * (FRESH_OF_USUAL if fresh else 1)
         lost = firmness.firm and fit.match < lost_match
         firmness.compare(fit.match, lost or sweeping, fresh and not self._crowd_ticks)
         if lost:
-            self.restart(halved)
+            self.restart(picture)
             return Shift(lost=True)
         if fit is not still:
-            steps = corner_shifts(fit.pose - self._pose + AT_HOME, halved.shape)
+            steps = corner_shifts(fit.pose - self._pose + AT_HOME, fit.detail.shape)
             if np.abs(steps).max() > self._least_step:
-                return self._follow(fit, steps, halved, sweeping)
+                return self._follow(fit, steps, picture, sweeping)
         firmness.stood(still.match, still.step, self._backdrop.share)
         self._backdrop.learn(still.detail)
         return Shift()
@@ -91,22 +91,22 @@ class Steadier:
         surprise = np.abs(still.step - self._firmness.creep * self._firmness.firm).max()
         return not self._crowd_ticks and bool(still.match < self._good_match or surprise > self._least_step)
 
-    def _follow(self, fit: Fit, steps: Floats, halved: Picture, sweeping: bool) -> Shift:
+    def _follow(self, fit: Fit, steps: Floats, picture: Picture, sweeping: bool) -> Shift:
         """What is not firm is followed only to see whether it comes back."""
         firm = self._firmness.firm
         shift = Shift(_between(self._pose, fit.pose) if firm else None)
         self._pose = fit.pose
         self._firmness.moved(fit.match, np.append(steps.mean(axis=0), (0, 0)), self._backdrop.share)
         self._backdrop.learn(fit.detail)
-        if sweeping or np.abs(corner_shifts(fit.pose, halved.shape)).max() > FAR_FROM_HOME_PIXELS[firm]:
+        if sweeping or np.abs(corner_shifts(fit.pose, fit.detail.shape)).max() > FAR_FROM_HOME_PIXELS[firm]:
             self._crowd_ticks = 0 if firm else CROWD_PATIENCE_TICKS
-            self.restart(halved)
+            self.restart(picture)
         return shift
 
 
 def _between(before: Floats, now: Floats) -> Floats:
     """(2, 3), in pixels of the whole picture, from two poses on the halved one."""
-    double = np.array([[2, 0, 0.5], [0, 2, 0.5], [0, 0, 1]])
+    double = np.diag([2, 2, 1])
     return np.asarray((double @ now @ np.linalg.inv(double @ before))[:2], np.float32)
 
 

@@ -1,0 +1,50 @@
+"""Whether anybody has been seen to walk. People who only stood or shuffled say nothing of a walker's pace."""
+
+import numpy as np
+
+from crowdpulse.motion.records import PERSON_AREA_SQUARE_HEIGHTS, Motion
+from crowdpulse.stage.interface import Arrays, Floats
+
+TRAVEL_HEIGHTS = 0.5
+PACE = 0.5
+"""Body heights per second. People shuffle as far, or sway as fast, but seldom both."""
+SHUFFLED_SHARE = 0.02  # of all steps: even in a standing crowd, a few pass for a walk
+SURE_WALKED = (0.25, 0.6)
+"""Body heights, summed over people."""
+
+COLUMN_BANDS = 10
+HEIGHTS_CELLS = np.geomspace(2, 40, 24)
+
+
+class Walking:
+    """The height of people is learned meanwhile, so each step is filed under the tallest body for which it is a walk."""
+
+    def __init__(self, grid_rows: int) -> None:
+        self._distance_cells = np.zeros((grid_rows, COLUMN_BANDS, len(HEIGHTS_CELLS)))
+
+    def learn(self, motion: Motion) -> None:
+        particles = motion.particles
+        tallest = np.minimum(motion.travel * motion.body_height / TRAVEL_HEIGHTS, particles.speed / PACE)
+        at = (
+            particles.rows,
+            particles.cols * COLUMN_BANDS // particles.grid_cols,
+            HEIGHTS_CELLS[1:].searchsorted(tallest),
+        )
+        np.add.at(self._distance_cells, at, motion.elapsed_seconds * particles.speed.astype(np.float64))
+
+    def seen(self, body_height: Floats, trust: Floats) -> float:
+        """From 0 to 1, given the height of people by row, and how far what moves in each cell is people."""
+        bands = np.minimum.reduceat(trust, np.arange(COLUMN_BANDS) * trust.shape[1] // COLUMN_BANDS, axis=1)
+        by_row = np.einsum("rch,rc->rh", self._distance_cells, bands)
+        bin_ratio = HEIGHTS_CELLS[1] / HEIGHTS_CELLS[0]
+        walks = np.clip(1 + np.log(HEIGHTS_CELLS / body_height[:, None]) / np.log(bin_ratio), 0, 1)
+        walked = (by_row * (walks - SHUFFLED_SHARE)).sum(axis=1) @ (
+            1 / (PERSON_AREA_SQUARE_HEIGHTS * body_height**3)
+        )
+        return float(np.interp(walked, SURE_WALKED, (0, 1)))
+
+    def snapshot(self) -> Arrays:
+        return {"distance_cells": self._distance_cells.copy()}
+
+    def restore(self, arrays: Arrays) -> None:
+        self._distance_cells = arrays["distance_cells"].copy()
