@@ -13,8 +13,12 @@ from crowdpulse.training.jobs import Job
 from crowdpulse.v1 import decision_pb2 as pb
 
 
-def test_two_groups_are_both_named_in_three_scenes_of_four():
-    assert sum(map(both_named, range(2 * len(scenes.PAIRS)))) >= 18
+def test_two_groups_are_both_named_in_nearly_every_scene():
+    assert sum(map(both_named, range(2 * len(scenes.PAIRS)))) >= 22
+
+
+def test_a_packed_flow_is_one_way_though_its_people_seem_as_tall_as_the_picture():
+    assert most_named(ticks(scenes.packed_flow(12).frames())) == pb.PATTERN_ONE_WAY
 
 
 def test_a_packed_flow_is_one_way_while_learning():
@@ -49,6 +53,6 @@ def test_umn_mills_and_lawn1_explodes(footage):
     assert most_named(escapes["lawn1.mp4"]) == pb.PATTERN_EXPLOSION
 
 
-def test_a_sample_of_the_real_paths_is_named(footage):
-    tables = "\n".join(real_paths(Job(quick=True), footage / "patterns" / "episodes.csv"))
-    assert re.search(r"\((7|8) of 8 videos\)", tables)
+def test_the_real_paths_are_named(footage):
+    tables = "\n".join(real_paths(Job(), footage / "patterns" / "episodes.csv"))
+    assert int(re.search(r"\((\d+) of 190 videos\)", tables)[1]) >= 0.95 * 190

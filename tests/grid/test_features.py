@@ -8,11 +8,12 @@ from hypothesis import strategies as st
 
 from crowdpulse.features.grid import GridExtractor
 from crowdpulse.features.grid.cells import dynamic_lines, histograms, static_lines
-from crowdpulse.features.grid.extractor import BOX, DESCRIPTOR, OUTFLOW
 from crowdpulse.features.grid.groups import MAX_GROUPS, find_groups
 from crowdpulse.features.grid.order import order
-from crowdpulse.features.grid.points import BIN, PEOPLE, STILL_BIN, WEIGHT, X, cloud_of
+from crowdpulse.features.grid.points import BIN, NO_POINTS, PEOPLE, STILL_BIN, WEIGHT, X, cloud_of
+from crowdpulse.features.grid.rows import BOX, DESCRIPTOR, OUTFLOW, descriptor_width
 from crowdpulse.features.grid.settings import SETTINGS
+from crowdpulse.features.grid.window import Window
 from crowdpulse.v1 import decision_pb2 as pb
 from tests.grid.clouds import COLS, ROWS, described, disc, observation, settings
 
@@ -37,7 +38,7 @@ def test_lines_lie_at_gaussian_quantiles(side, quantiles):
 
 def test_static_lines_share_a_full_picture_evenly():
     everywhere = disc("right", radius=100)
-    shares = histograms(cloud(everywhere), static_lines(np.array([COLS, ROWS], np.float32), 5))
+    shares = histograms(cloud(everywhere), static_lines((ROWS, COLS), 5))
     np.testing.assert_allclose(shares.sum(axis=1), 1 / 25, atol=1e-3)
 
 
@@ -94,6 +95,11 @@ def test_measures_of_order(heading, outward, one_way, axis, radius):
     )
 
 
+def test_a_slow_flow_keeps_its_heading_however_tall_people_seem():
+    motion = observation(disc("right", pace=0.25)).motion
+    assert not cloud_of(replace(motion, body_height=10 * motion.body_height), DEFAULT)[BIN].any()
+
+
 def test_thinning_keeps_the_weight_and_spread_of_a_full_picture():
     rows, cols = np.indices((ROWS, COLS)).reshape(2, -1)[:, : 32 * COLS]  # an even step would hit two columns
     full = cols + 1j * rows, np.full(len(rows), 4 + 0j)
@@ -116,6 +122,13 @@ def test_groups_largest_first(crowds, middles):
     assert [group[X].mean() for group in find_groups(cloud(*crowds))] == pytest.approx(middles, abs=0.5)
 
 
+@pytest.mark.parametrize(("rows", "groups"), [(1, 2), (12, 1)], ids=["stragglers", "a stream"])
+def test_only_a_thin_bridge_is_cut(rows, groups):
+    places = (np.arange(28, 54, 2) + 1j * (25 + np.arange(rows))[:, None]).ravel()
+    bridge = places, np.full(len(places), 4 + 0j)
+    assert len(find_groups(cloud(disc("right", 15, 30), bridge, disc("down", 65, 30)))) == groups
+
+
 def test_a_thin_ring_is_one_group():
     ring = [
         disc("right", round(40 + 22 * np.cos(a)), round(30 + 22 * np.sin(a)), 3)
@@ -132,6 +145,16 @@ def test_the_window_forgets_after_half_a_second_at_any_rate(seconds):
     assert remembered.index(False) + 1 == round(0.5 / seconds)
 
 
+@quick
+@given(st.lists(st.booleans(), min_size=1, max_size=20), st.integers(0, 8))
+def test_the_window_gives_the_mean_of_its_last_ticks(moved, ticks):
+    window, points = Window(0.8), cloud(disc("right", radius=3))
+    for moving in moved:
+        window.add(points if moving else NO_POINTS, 0.1)
+    expected = points[WEIGHT].sum() * np.mean(moved[-max(ticks, 1) :])
+    assert window.pooled(ticks / 10)[WEIGHT].sum() == pytest.approx(expected, rel=1e-4)
+
+
 @pytest.mark.parametrize("gap", [{"seconds": 0}, {"blind_cause": pb.BLIND_CAUSE_OBSCURED}])
 def test_a_gap_empties_the_window(gap):
     extractor = GridExtractor(settings())
@@ -146,6 +169,7 @@ def test_any_motion_gives_finite_rows_inside_the_picture(moving, preset):
     rows = described(observation(crowd), preset).arrays["rows"]
     assert np.isfinite(rows).all()
     assert len(rows) <= 1 + MAX_GROUPS
+    assert all(len(row[DESCRIPTOR]) == descriptor_width(SETTINGS[preset]) for row in rows)
     corners, sizes = np.hsplit(rows[:, BOX], 2)
     assert ((corners >= 0) & (sizes > 0) & (corners + sizes <= 1 + 1e-6)).all()
 

@@ -10,6 +10,7 @@ from crowdpulse.training.grid.clips import NAMES, draw_clips
 from crowdpulse.training.grid.episodes import read_episodes
 from crowdpulse.training.grid.examples import Examples
 from crowdpulse.training.grid.fitting import fit, margins
+from crowdpulse.training.grid.paths import Script
 from crowdpulse.training.jobs import Job
 from crowdpulse.v1 import decision_pb2 as pb
 from crowdpulse.video.writer import VideoWriter
@@ -33,6 +34,17 @@ def test_held_out_accuracy_is_not_flattered_by_ticks_of_one_clip():
     rng = np.random.default_rng(0)
     clips = [(1 + index % 2, np.tile(rng.normal(size=30), (5, 1))) for index in range(60)]
     assert fit(Examples.of(clips), invariant=True).held_out_accuracy < 0.7
+
+
+@pytest.mark.parametrize(
+    ("behaviour", "least", "most"),
+    [(Behaviour.MILLING, 0.75, 1.33), (Behaviour.EXPLOSION, 1.2, np.inf), (Behaviour.IMPLOSION, 0, 0.83)],
+)
+def test_only_radial_scripts_grow_or_shrink(behaviour, least, most):
+    for seed in range(20):
+        paths = Script(behaviour, 80, 4.0, 3.0).paths(np.random.default_rng(seed))
+        first, last = (paths.points[np.isclose(paths.times_seconds, at)].std() for at in (0, 3))
+        assert least < last / first < most
 
 
 @pytest.mark.parametrize(("preset", "patterns"), [("default", 6), ("paper", 4)])

@@ -2,9 +2,7 @@
 
 import numpy as np
 
-from crowdpulse.features.grid.cells import with_counts
-from crowdpulse.features.grid.order import order
-from crowdpulse.features.grid.points import BINS
+from crowdpulse.features.grid.rows import descriptor_width
 from crowdpulse.features.grid.settings import SETTINGS
 from crowdpulse.features.paths import FEATURE_COUNT
 from crowdpulse.scoring.grid.classifier import Classifier
@@ -13,14 +11,11 @@ from crowdpulse.scoring.paths.network import Network
 from crowdpulse.v1.decision_pb2 import PATTERN_UNSPECIFIED, Pattern
 
 ROWS = 2
-SIZE_AND_SPEED = 2  # the columns that follow the grid's measures of order
 
 
 def try_grid(model: Model, preset: str) -> bool:
-    grid, classifier = SETTINGS[preset], Classifier.from_artifact(model.artifact, preset, model.version)
-    shares = np.full((grid.cells**2, BINS), 1 / (grid.cells**2 * BINS), np.float32)
-    width = len(order(shares)) + SIZE_AND_SPEED if grid.invariant else len(with_counts(shares))
-    chances = classifier.probabilities(np.zeros((ROWS, width), np.float32))
+    classifier = Classifier.from_artifact(model.artifact, preset, model.version)
+    chances = classifier.probabilities(np.zeros((ROWS, descriptor_width(SETTINGS[preset])), np.float32))
     patterns = classifier.patterns
     known = patterns.dtype.kind in "iu" and set(patterns.tolist()) <= set(Pattern.values()) - {
         PATTERN_UNSPECIFIED

@@ -25,9 +25,12 @@ def dynamic_lines(cloud: Floats, cells: int) -> Floats:
     return np.asarray(mean + deviation * _quantiles(cells))
 
 
-def static_lines(size: Floats, cells: int) -> Floats:
-    """(2, cells − 1): the lines that divide a picture of this width and height evenly."""
-    return np.outer(size, np.arange(1, cells, dtype=np.float32) / cells) - CELL_MIDDLE
+def static_lines(shape: tuple[int, int], cells: int) -> Floats:
+    """(2, cells − 1): the lines that divide a picture of so many rows and columns evenly."""
+    return (
+        np.outer(np.array(shape[::-1], np.float32), np.arange(1, cells, dtype=np.float32) / cells)
+        - CELL_MIDDLE
+    )
 
 
 def histograms(cloud: Floats, lines: Floats) -> Floats:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from crowdpulse.stage.presets import DEFAULT, PAPER
 
-GRID_VERSION = 1
+GRID_VERSION = 2
 """Raise it when descriptors change meaning: models must then be trained anew."""
 
 
@@ -20,6 +20,8 @@ class GridSettings:
     """Each tick is thinned to this many, so that a packed picture costs no more than a quiet one."""
     stretch_down: float
     """Motion up and down the picture is multiplied by this. Seen at a slant, milling otherwise looks two-way."""
+    still_heights_per_second: float
+    """Slower motion loses its direction. A packed crowd seems too tall, so its flow would then look two-way."""
     invariant: bool
     """The histograms are reduced to measures of order that are the same whichever way the crowd is turned."""
     groups: bool
@@ -33,6 +35,7 @@ SETTINGS = {
         window_seconds=0.5,
         sample_particles=96,
         stretch_down=2.0,
+        still_heights_per_second=0.0,
         invariant=True,
         groups=True,
     ),
@@ -42,6 +45,7 @@ SETTINGS = {
         window_seconds=0.0,
         sample_particles=None,
         stretch_down=1.0,
+        still_heights_per_second=0.05,
         invariant=False,
         groups=False,
     ),

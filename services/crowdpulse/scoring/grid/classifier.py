@@ -31,9 +31,9 @@ class Classifier:
     def probabilities(self, descriptors: Floats) -> Floats:
         """(n, classes), from descriptors (n, features)."""
         scaled = (descriptors - self.centre) * self.scale
-        nearness = (
-            2 * scaled @ self.support - self.support_squares - np.square(scaled).sum(axis=1, keepdims=True)
-        )
+        nearness = (2 * scaled) @ self.support
+        nearness -= self.support_squares
+        nearness -= np.vecdot(scaled, scaled)[:, None]
         logits = np.exp(nearness) @ self.weights + self.bias
         odds = np.exp(logits - logits.max(axis=1, keepdims=True))
         return np.asarray(odds / odds.sum(axis=1, keepdims=True), np.float32)

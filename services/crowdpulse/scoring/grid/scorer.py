@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from crowdpulse.features.grid.extractor import BOX, DESCRIPTOR, OUTFLOW, Crowds
+from crowdpulse.features.grid.cells import CELL_MIDDLE
+from crowdpulse.features.grid.rows import BOX, DESCRIPTOR, OUTFLOW, Crowds
 from crowdpulse.motion.records import Observation
 from crowdpulse.scoring.grid.classifier import Classifier
 from crowdpulse.scoring.grid.rarity import RADIAL, Rarity, Sighting
@@ -12,7 +13,7 @@ from crowdpulse.scoring.interface import Finding
 from crowdpulse.scoring.models import Model
 from crowdpulse.scoring.regions import EXPLAIN_FROM
 from crowdpulse.scoring.smoothing import Majority
-from crowdpulse.stage.interface import Arrays, StageSettings
+from crowdpulse.stage.interface import Arrays, Floats, StageSettings
 from crowdpulse.v1 import decision_pb2 as pb
 
 MAJORITY_TICKS = 5
@@ -45,7 +46,7 @@ class GridScorer:
         self._majorities = {pattern: Majority(MAJORITY_TICKS) for pattern in RADIAL}
 
     def score(self, observation: Observation) -> tuple[Finding, Sighting]:
-        motion, crowds = observation.motion, Crowds.of(observation.arrays)
+        motion, crowds = observation.motion, Crowds(**observation.arrays)
         named = self._name(crowds) or [Named(pb.PATTERN_STILL, float(not motion.blind_cause), [], 0.0)]
         strengths = {
             pattern: majority.update(
@@ -54,7 +55,10 @@ class GridScorer:
             for pattern, majority in self._majorities.items()
         }
         sighting = Sighting(motion.elapsed_seconds, named[0].pattern, strengths)
-        return self._finding(named, strengths, self._notes(named, crowds)), sighting
+        notes = _notes(named)
+        if self._settings.include_overlay:
+            notes.grid.CopyFrom(_overlay(crowds.lines, *motion.particles.grid_shape))
+        return self._finding(named, strengths, notes), sighting
 
     def _name(self, crowds: Crowds) -> list[Named]:
         if not len(crowds.rows):
@@ -84,20 +88,6 @@ class GridScorer:
         reason = f"{'the crowd' if subject is whole else 'a group'} {doing}"
         return Finding(score, kind, reason, np.array([[*subject.box, score]], np.float32), notes)
 
-    def _notes(self, named: list[Named], crowds: Crowds) -> pb.Decision:
-        whole, *groups = named
-        notes = pb.Decision(pattern=pb.Pattern.ValueType(whole.pattern), pattern_confidence=whole.confidence)
-        for group in groups:
-            left, top, width, height = group.box
-            pattern = pb.Pattern.ValueType(group.pattern)
-            notes.groups.add(
-                left=left, top=top, width=width, height=height, pattern=pattern, confidence=group.confidence
-            )
-        if self._settings.include_overlay:
-            x, y = crowds.lines.clip(0, 1).tolist()
-            notes.grid.CopyFrom(pb.Grid(x=x, y=y))
-        return notes
-
     def learn(self, lesson: Sighting) -> None:
         self._rarity.learn(lesson)
 
@@ -106,3 +96,20 @@ class GridScorer:
 
     def restore(self, arrays: Arrays) -> None:
         self._rarity.restore(arrays)
+
+
+def _notes(named: list[Named]) -> pb.Decision:
+    whole, *groups = named
+    notes = pb.Decision(pattern=pb.Pattern.ValueType(whole.pattern), pattern_confidence=whole.confidence)
+    for group in groups:
+        left, top, width, height = group.box
+        pattern = pb.Pattern.ValueType(group.pattern)
+        notes.groups.add(
+            left=left, top=top, width=width, height=height, pattern=pattern, confidence=group.confidence
+        )
+    return notes
+
+
+def _overlay(lines: Floats, rows: int, cols: int) -> pb.Grid:
+    x, y = ((lines + CELL_MIDDLE) / [[cols], [rows]]).clip(0, 1).tolist()
+    return pb.Grid(x=x, y=y)

@@ -30,15 +30,19 @@ BEHAVIOURS = (*PAPER_BEHAVIOURS, *PAPER_BEHAVIOURS, *[Behaviour.MILLING] * 4, Be
 
 SCRIPTED_SHARE = 0.65
 PEOPLE = {
-    **dict.fromkeys(Behaviour, (10, 80)),
+    **dict.fromkeys(Behaviour, (10, 100)),
     Behaviour.ONE_WAY: (5, 120),
     Behaviour.TWO_WAY: (10, 180),
-    Behaviour.MILLING: (3, 50),
+    Behaviour.MILLING: (3, 70),
 }
 PACKED_SHARE = 0.08
 PACKED_PEOPLE = (80, 250)
-PACKED_SECONDS = 2.0  # they are slow to draw
-RADIUS_METRES = (3.0, 10.0)
+GROUP_SHARE = 0.15
+GROUP_PEOPLE = (8, 26)
+GROUP_RADIUS_METRES = (2.0, 3.5)
+GROUP_VIEW_RADII = 3
+SHORT_SECONDS = 2.0  # a packed crowd is slow to draw, and a small one has soon passed or parted
+RADIUS_METRES = (2.5, 10.0)
 TILT_DEGREES = (18, 75)
 MAX_PEOPLE_PER_SQUARE_RADIUS = 3.5
 
@@ -73,6 +77,8 @@ def any_view(rng: Generator, behaviour: Behaviour, seconds: float, radius_metres
 
 def draw_clip(rng: Generator, behaviour: Behaviour, seconds: float) -> Clip:
     """A scripted crowd, or one of the simulator's own."""
+    if behaviour != Behaviour.STANDING and rng.random() < GROUP_SHARE:
+        return _draw_group(rng, behaviour, min(seconds, SHORT_SECONDS))
     radius_metres = _log_uniform(rng, RADIUS_METRES)
     people = _log_uniform(rng, PEOPLE[behaviour])
     people = round(min(people, MAX_PEOPLE_PER_SQUARE_RADIUS * radius_metres**2))
@@ -82,7 +88,7 @@ def draw_clip(rng: Generator, behaviour: Behaviour, seconds: float) -> Clip:
             replace(
                 view,
                 people=round(_log_uniform(rng, PACKED_PEOPLE)),
-                seconds=min(seconds, PACKED_SECONDS),
+                seconds=min(seconds, SHORT_SECONDS),
                 extent_metres=None,
             )
         )
@@ -91,6 +97,13 @@ def draw_clip(rng: Generator, behaviour: Behaviour, seconds: float) -> Clip:
     return Clip(
         replace(view, people=people, extent_metres=None if behaviour not in RADIAL else radius_metres)
     )
+
+
+def _draw_group(rng: Generator, behaviour: Behaviour, seconds: float) -> Clip:
+    """A small crowd in a small part of the picture, as each of several groups is."""
+    radius_metres = rng.uniform(*GROUP_RADIUS_METRES)
+    view = any_view(rng, behaviour, seconds, GROUP_VIEW_RADII * radius_metres)
+    return Clip(view, Script(behaviour, int(rng.integers(*GROUP_PEOPLE)), radius_metres, seconds).paths(rng))
 
 
 def draw_clips(seed: int, count: int, behaviours: tuple[Behaviour, ...], seconds: float) -> Iterator[Clip]:

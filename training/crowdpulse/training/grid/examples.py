@@ -7,8 +7,10 @@ from typing import Self
 
 import numpy as np
 
-from crowdpulse.features.grid.extractor import DESCRIPTOR, Crowds, GridExtractor
+from crowdpulse.features.grid import GridExtractor
+from crowdpulse.features.grid.rows import DESCRIPTOR, Crowds
 from crowdpulse.features.grid.settings import GridSettings
+from crowdpulse.features.grid.window import CLOCK_SLACK_SECONDS
 from crowdpulse.motion.records import Observation
 from crowdpulse.stage.interface import Floats, Indices
 from crowdpulse.stage.presets import DEFAULT
@@ -24,9 +26,13 @@ def descriptors(
     """The whole crowd's, at least `gap_seconds` apart, wherever something moves and the window is full."""
     extractor, ticker, seen_seconds = GridExtractor(grid_alone(DEFAULT.name), grid), Ticker(gap_seconds), 0.0
     for observation in observations:
-        rows = Crowds.of(extractor.extract(observation)).rows
+        rows = Crowds(**extractor.extract(observation)).rows
         seen_seconds += observation.motion.elapsed_seconds
-        if len(rows) and seen_seconds >= grid.window_seconds - 1e-6 and ticker.take(seen_seconds):
+        if (
+            len(rows)
+            and seen_seconds >= grid.window_seconds - CLOCK_SLACK_SECONDS
+            and ticker.take(seen_seconds)
+        ):
             yield rows[0, DESCRIPTOR]
 
 

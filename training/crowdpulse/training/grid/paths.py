@@ -1,13 +1,13 @@
 """Scripted paths for the patterns in their untidy forms, which the simulator's own crowds never take."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.random import Generator
 
 from crowdpulse.simulation import Behaviour, Trajectories
-from crowdpulse.simulation.arrays import Points, pairs
+from crowdpulse.simulation.arrays import Floats, Points, pairs
 from crowdpulse.simulation.scenario import FLOWS
 
 STEP_SECONDS = 0.1
@@ -21,8 +21,23 @@ RADIAL_METRES_PER_SECOND = (0.9, 3.5)
 BOLT_METRES_PER_SECOND = (2.5, 4.0)
 BOLT_SHARE = 0.3  # of explosions
 MAX_BYSTANDER_SHARE = 0.3
-MILLING_TURN_RADIANS_PER_SECOND = 0.5
+HASTE = (0.75, 1.25)  # one person's pace over the crowd's
+MAX_WEAVE_RADIANS = 0.7
+WEAVE_SECONDS = (1.2, 3.0)
+MILLING_METRES_PER_SECOND = (0.5, 1.5)
+MILLING_BREADTH = (0.4, 1.0)  # of the ground that the crowd covers, over its length
+MILLING_CIRCLE_SHARE = (0.3, 0.8)  # of the crowd's radius
+LOOSE_SHARE = 0.65  # of throngs that walk apart
+LOOSE_DENSITY = (0.8, 3.0)  # people per square metre
+SPREAD_OVER_PACE = (0.5, 1.0)
+MAX_WHEEL_OVER_PACE = 0.7
+PARTY_PEOPLE = (1, 1, 2, 3)
+PARTY_METRES = 0.8  # from its middle
+STRAY_TURN_RADIANS_PER_SECOND = 0.5
 PATTERN_TURN_RADIANS_PER_SECOND = 0.1
+
+Walk = Callable[[Generator], Points]
+"""Draws positions (steps, people)."""
 
 
 def as_trajectories(points: Points) -> Trajectories:
@@ -42,17 +57,17 @@ class Script:
 
     def paths(self, rng: Generator) -> Trajectories:
         """The crowd, and half the time a few bystanders who take no part."""
-        walks: dict[Behaviour, Callable[[Generator], Points]] = {
-            Behaviour.EXPLOSION: self._bolt if self._panics(rng) else self._scatter,
+        walks: dict[Behaviour, Walk] = {
+            Behaviour.EXPLOSION: self._way_out(rng),
             Behaviour.IMPLOSION: lambda rng: self._scatter(rng)[::-1],
             Behaviour.ONE_WAY: lambda rng: self._flow(rng, against_share=0),
             Behaviour.TWO_WAY: lambda rng: self._flow(rng, against_share=rng.uniform(0.3, 0.5)),
-            Behaviour.MILLING: lambda rng: self._mill(rng, self.people),
+            Behaviour.MILLING: lambda rng: self._mill(rng, rng.uniform(*MILLING_METRES_PER_SECOND)),
         }
         bystanders = int(self.people * max(rng.uniform(-1, 1), 0) * MAX_BYSTANDER_SHARE)
         if self.behaviour in FLOWS:
             bystanders //= 2
-        return as_trajectories(np.hstack([walks[self.behaviour](rng), self._mill(rng, bystanders)]))
+        return as_trajectories(np.hstack([walks[self.behaviour](rng), self._stray(rng, bystanders)]))
 
     def _scatter(self, rng: Generator) -> Points:
         """From a disc or a ring, in all directions or most, and each well off the straight way out.
@@ -72,8 +87,13 @@ class Script:
         start = distance * np.exp(1j * bearing)
         return self._walk(rng, start, pace * np.exp(1j * heading), PATTERN_TURN_RADIANS_PER_SECOND)
 
-    def _panics(self, rng: Generator) -> bool:
-        return self.behaviour == Behaviour.EXPLOSION and rng.random() < BOLT_SHARE
+    def _way_out(self, rng: Generator) -> Walk:
+        """Only an explosion may bolt or loosen: people who make for one spot all head roughly for it."""
+        if self.behaviour != Behaviour.EXPLOSION:
+            return self._scatter
+        if rng.random() < BOLT_SHARE:
+            return self._bolt
+        return self._loosen if self.people >= THRONG_PEOPLE and rng.random() < LOOSE_SHARE else self._scatter
 
     def _bolt(self, rng: Generator) -> Points:
         """Runners who take any way out, and so cross each other's paths before they spread."""
@@ -98,18 +118,53 @@ class Script:
             rng, midway - velocity * self.seconds / 2, velocity, PATTERN_TURN_RADIANS_PER_SECOND / 2
         )
 
-    def _mill(self, rng: Generator, people: int) -> Points:
-        """Everyone their own way, spread evenly midway through so that the crowd as a whole does not grow."""
-        middle = self.radius_metres * np.sqrt(rng.random(people)) * np.exp(2j * np.pi * rng.random(people))
+    def _mill(self, rng: Generator, metres_per_second: float) -> Points:
+        """Alone or in parties, each round its own circle, so that the crowd as a whole neither grows nor shrinks."""
+        party = np.arange(self.people) // rng.choice(PARTY_PEOPLE)
+        hub, side = (_in_disc(rng, self.people) for _ in range(2))
+        hub.imag *= rng.uniform(*MILLING_BREADTH)
+        hub *= self.radius_metres
+        spoke = self.radius_metres * rng.uniform(*MILLING_CIRCLE_SHARE, self.people)
+        pace = metres_per_second * rng.uniform(*HASTE, self.people)
+        turn = rng.choice([-1, 1], self.people) * pace / spoke
+        points = hub + spoke * np.exp(1j * (rng.uniform(0, 2 * np.pi, self.people) + turn * self._times))
+        return np.asarray(points[:, party] + PARTY_METRES * side)
+
+    def _loosen(self, rng: Generator) -> Points:
+        """A throng that spreads, and may wheel, while the people in it still go every way."""
+        radius_metres = np.sqrt(self.people / (np.pi * rng.uniform(*LOOSE_DENSITY)))
+        pace = rng.uniform(*MILLING_METRES_PER_SECOND)
+        points = replace(self, radius_metres=radius_metres)._mill(rng, pace)
+        drift = pace * complex(rng.uniform(*SPREAD_OVER_PACE), rng.uniform(-1, 1) * MAX_WHEEL_OVER_PACE)
+        return np.asarray(points * (1 + self._times * drift / np.abs(points).mean()))
+
+    def _stray(self, rng: Generator, people: int) -> Points:
+        """Everyone their own way, spread evenly midway through."""
+        middle = self.radius_metres * _in_disc(rng, people)
         velocity = rng.uniform(0.7, 1.5) * np.exp(2j * np.pi * rng.random(people))
-        points = self._walk(rng, middle, velocity, MILLING_TURN_RADIANS_PER_SECOND)
+        points = self._walk(rng, middle, velocity, STRAY_TURN_RADIANS_PER_SECOND)
         return np.asarray(points - points[len(points) // 2] + middle)
 
     def _walk(
         self, rng: Generator, start: Points, velocity: Points, turn_radians_per_second: float
     ) -> Points:
         """(steps, people): arcs, each at its own pace."""
-        times = STEP_SECONDS * np.arange(round(self.seconds / STEP_SECONDS) + 1)[:, None]
-        turn = np.exp(1j * times * rng.normal(0, turn_radians_per_second, len(start)))
-        haste = rng.uniform(0.75, 1.25, len(start))
+        turn = np.exp(1j * self._times * rng.normal(0, turn_radians_per_second, len(start)))
+        haste = rng.uniform(*HASTE, len(start))
+        if len(start) >= THRONG_PEOPLE:
+            turn *= self._weave(rng, len(start))
         return np.asarray(start + STEP_SECONDS * np.cumsum(velocity * haste * turn, axis=0))
+
+    def _weave(self, rng: Generator, people: int) -> Points:
+        """(steps, people): the turns by which people in a throng get round each other."""
+        phase = 2 * np.pi * (self._times / rng.uniform(*WEAVE_SECONDS, people) + rng.random(people))
+        return np.asarray(np.exp(1j * MAX_WEAVE_RADIANS * rng.random() ** 2 * np.sin(phase)))
+
+    @property
+    def _times(self) -> Floats:
+        """(steps, 1), in seconds."""
+        return STEP_SECONDS * np.arange(round(self.seconds / STEP_SECONDS) + 1.0)[:, None]
+
+
+def _in_disc(rng: Generator, count: int) -> Points:
+    return np.asarray(np.sqrt(rng.random(count)) * np.exp(2j * np.pi * rng.random(count)))

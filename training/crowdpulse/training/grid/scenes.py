@@ -1,4 +1,4 @@
-"""Staged scenes that the trained model is checked on. None is like a training clip."""
+"""Staged scenes that the trained model is checked on. No training clip has two groups, or a change."""
 
 from itertools import permutations
 

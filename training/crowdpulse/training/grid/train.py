@@ -47,7 +47,7 @@ class Recipe:
 
 
 RECIPES = {
-    DEFAULT.name: Recipe(BEHAVIOURS, clips=910, clip_seconds=3.0, gap_seconds=0.55),
+    DEFAULT.name: Recipe(BEHAVIOURS, clips=1170, clip_seconds=3.0, gap_seconds=0.55),
     PAPER.name: Recipe(PAPER_BEHAVIOURS, clips=240, clip_seconds=1.0, gap_seconds=0.45),
 }
 
