@@ -7,6 +7,7 @@ from crowdpulse.scoring.registry import METHODS
 from crowdpulse.v1 import decision_pb2 as pb
 
 LEADER_SHARE = 0.25
+CLEAR_PATTERN_SCORE = 0.5  # a faint pattern does not outweigh the one fast thing that was seen
 PATTERN_KINDS = (pb.KIND_DISPERSAL, pb.KIND_GATHERING)
 
 
@@ -30,6 +31,7 @@ def fuse(findings: dict[str, Finding]) -> Finding:
 def _named_by_pattern(fused: Finding, findings: dict[str, Finding]) -> Finding:
     """A crowd that runs from one spot, or to one, is better called by that, even where it goes against the flow."""
     for finding in findings.values():
-        if fused.kind in (pb.KIND_SURGE, pb.KIND_COUNTERFLOW) and finding.kind in PATTERN_KINDS:
+        clear = finding.score >= CLEAR_PATTERN_SCORE or fused.kind in (pb.KIND_SURGE, pb.KIND_COUNTERFLOW)
+        if fused.kind and finding.kind in PATTERN_KINDS and fused.kind not in PATTERN_KINDS and clear:
             return replace(fused, kind=finding.kind, reason=f"{finding.reason}: {fused.reason}")
     return fused

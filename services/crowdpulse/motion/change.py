@@ -46,7 +46,7 @@ class Pair:
     shaken: bool = False
     """Whether the earlier picture was moved onto the later, so that each step may be a little off."""
     cluttered: bool = False
-    """Whether rain, shake or changing light leaves much change that is nobody."""
+    """Whether rain, noise or shake leaves much change that is nobody."""
 
     @property
     def before(self) -> Picture:

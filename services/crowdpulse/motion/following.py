@@ -12,6 +12,9 @@ from crowdpulse.stage.presets import Preset
 
 MIN_SPEED_PIXELS_PER_SECOND = 3.0
 SHAKEN_DOUBT_PIXELS = 0.3  # steadying errs by this much, which is a whole step of someone far away
+FLAKE_STEP_PIXELS = 3.0
+MIN_FLAKES = 12  # cells: so many fast specks mean snow or an insect
+FLURRY_TICKS = 10
 CUT_CHANGED_SHARE = 0.6
 CUT_EXPLAINED_SHARE = 0.3
 
@@ -22,6 +25,7 @@ class Follower:
         self._flow: Flow = (DenseLucasKanade if preset.dense_lucas_kanade else RefinedDis)(self._cell_pixels)
         self._persistence = Persistence()
         self._primed = False
+        self._flurry_ticks = 0
         self.nothing = Particles.none(*grid_shape), np.empty(0, np.float32)
 
     def follow(self, pair: Pair) -> tuple[Particles, Floats] | None:
@@ -30,10 +34,14 @@ class Follower:
             followed = self.nothing if self._primed else None
             self.rest()
             return followed
-        if (particles := self._bodies(pair)) is None:
+        if (moving := self._moving(pair)) is None:
             self.interrupt()
             return None
-        lasting = self._persistence.lasting(particles, pair.span_seconds, wary=pair.cluttered)
+        bodies, flakes = self._bodies(pair, moving)
+        self._flurry_ticks = FLURRY_TICKS if flakes >= MIN_FLAKES else max(self._flurry_ticks - 1, 0)
+        lasting = self._persistence.lasting(
+            bodies, pair.span_seconds, pair.cluttered or self._flurry_ticks > 0
+        )
         primed, self._primed = self._primed, True
         return lasting if primed else None
 
@@ -47,19 +55,25 @@ class Follower:
         self._persistence.forget()
         self._primed = False
 
-    def _bodies(self, pair: Pair) -> Particles | None:
-        """None at a cut: most of the picture changed, and flow explains little of it."""
+    def _moving(self, pair: Pair) -> Particles | None:
+        """Where flow explains the change. None at a cut: most of the picture changed, and it explains little."""
         cells, span_seconds = pair.change.cells, pair.span_seconds
         rows, cols = np.divmod(np.flatnonzero(cells), cells.shape[1])
         step, explained = self._flow.measure(pair, rows, cols)
         if len(rows) > CUT_CHANGED_SHARE * cells.size and explained.mean() < CUT_EXPLAINED_SHARE:
             return None
         length = np.hypot(step[:, 0], step[:, 1])
-        if pair.shaken:
-            sure = np.maximum(length - np.float32(SHAKEN_DOUBT_PIXELS), 0)
-            step, length = step * (sure / np.maximum(length, np.float32(1e-6)))[:, None], sure
-        kept = np.flatnonzero(explained & (length > MIN_SPEED_PIXELS_PER_SECOND * span_seconds))
-        if len(kept):
-            kept = kept[solid(pair, rows[kept], cols[kept], step.take(kept, 0), self._cell_pixels)]
-        velocity = step.take(kept, 0) / np.float32(self._cell_pixels * span_seconds)
+        doubt = np.float32(SHAKEN_DOUBT_PIXELS * pair.shaken)
+        kept = np.flatnonzero(explained & (length > doubt + MIN_SPEED_PIXELS_PER_SECOND * span_seconds))
+        scale = (1 - doubt / length[kept, None]) / np.float32(self._cell_pixels * span_seconds)
+        velocity = np.asarray(step.take(kept, 0) * scale, np.float32)
         return Particles(cells.shape[0], cells.shape[1], rows[kept], cols[kept], velocity)
+
+    def _bodies(self, pair: Pair, moving: Particles) -> tuple[Particles, int]:
+        """Those that are solid; and by how many the fast ones that are not outnumber those that are."""
+        if len(moving) == 0:
+            return moving, 0
+        to_pixels = np.float32(self._cell_pixels * pair.span_seconds)
+        is_solid = solid(pair, moving.rows, moving.cols, moving.velocity * to_pixels, self._cell_pixels)
+        fast = is_solid[moving.speed * to_pixels >= FLAKE_STEP_PIXELS]
+        return moving.select(is_solid), len(fast) - 2 * int(np.count_nonzero(fast))

@@ -40,7 +40,7 @@ class Pairing:
             return find_change(first, second, self._cell_pixels, contrast_levels, doubt_levels)
 
         change = change_between(before, now)
-        if change.gate_levels >= NOISY_GATE_LEVELS:
+        if noisy := change.gate_levels >= NOISY_GATE_LEVELS:
             before, now = _smoothed(before), _smoothed(now)
             change = change_between(before, now)
         if self._rain.suspects(change):
@@ -54,7 +54,7 @@ class Pairing:
             span_seconds,
             change,
             shaken=shaken,
-            cluttered=doubt_levels is not None or self._rain.raining,
+            cluttered=shaken or noisy or self._rain.raining,
         )
 
     def _look(self, picture: Picture, original: Look) -> Look:

@@ -155,13 +155,14 @@ def usual_velocity(particle_seconds: Floats, distance_cells: Floats, body_height
 
 
 def _untrodden(walked_by_row: Floats) -> Floats:
-    """(rows,), from 0 to 1: how far each row lies nearer the camera than anyone has walked.
+    """(rows,), from 0 to 1: how far each row lies nearer the camera, or further, than anyone has walked.
 
     People's size there is extrapolated, and a low guess would make them look fast.
     """
-    nearer = np.cumsum(walked_by_row[::-1])[::-1]
-    unseen = np.cumsum(nearer < min(TRODDEN_WALKED, TRODDEN_SHARE * nearer[0]))
-    return np.asarray(np.minimum(unseen / (UNTRODDEN_SHARE * len(nearer)), 1), np.float32)
+    little = min(TRODDEN_WALKED, TRODDEN_SHARE * walked_by_row.sum())
+    nearer = np.cumsum(np.cumsum(walked_by_row[::-1])[::-1] < little)
+    further = np.cumsum((np.cumsum(walked_by_row) < little)[::-1])[::-1]
+    return np.asarray(np.minimum((nearer + further) / (UNTRODDEN_SHARE * len(nearer)), 1), np.float32)
 
 
 def _shrunk_pace(seconds: Floats, walked: Floats, prior_pace: Floats | float, prior_walked: float) -> Floats:

@@ -17,7 +17,7 @@ HEIGHTS_CELLS = np.geomspace(2, 40, 24)
 
 
 class Walking:
-    """The height of people is learned meanwhile, so each step is filed under the tallest body for which it is a walk."""
+    """Their height is learned meanwhile, so each step is filed under the tallest body for which it is a walk."""
 
     def __init__(self, grid_rows: int) -> None:
         self._distance_cells = np.zeros((grid_rows, COLUMN_BANDS, len(HEIGHTS_CELLS)))
