@@ -17,8 +17,8 @@ MIN_DETAIL_MOVED = 0.65
 """A body takes its texture along. Under light that slides along a wall, the texture stays."""
 MIN_COVER = 0.24
 """A body changes much of the window around it. A flake changes two dots."""
-SNOW_COVER = (0.16, 0.26)
-"""More, in rain or snow: of anything, and of what falls."""
+SNOW_COVER = 0.22
+"""More, in snow, of what falls."""
 SNOWING_SHARE = (0.15, 0.35)
 """Of what falls fast, being flakes."""
 FULL_STEP_PIXELS = 5.0  # a shorter step changes less, and so less is asked of it
@@ -52,4 +52,4 @@ def _needed_cover(cover: Floats, asked: Floats, step_pixels: Floats) -> Floats:
     falling = step_pixels[:, 1] > np.abs(step_pixels[:, 0])
     flake_share = (asked * falling) @ (cover < MIN_COVER * asked) / (asked @ falling + 10)
     snowing = np.interp(flake_share, SNOWING_SHARE, (0, 1))
-    return np.asarray(MIN_COVER + snowing * np.where(falling, SNOW_COVER[1], SNOW_COVER[0]), np.float32)
+    return np.asarray(MIN_COVER + snowing * SNOW_COVER * falling, np.float32)
