@@ -38,3 +38,8 @@ def test_a_surge_is_named_by_its_pattern_and_a_fast_mover_is_not():
     pattern = Finding(0.2, pb.KIND_DISPERSAL, "scattering")
     assert fuse({"grid": pattern, "place": Finding(2, pb.KIND_SURGE, "fast")}).kind == pb.KIND_DISPERSAL
     assert fuse({"grid": pattern, "place": Finding(2, pb.KIND_FAST_MOVER, "fast")}).kind == pb.KIND_FAST_MOVER
+
+
+def test_a_clear_pattern_names_even_a_fast_mover():
+    pattern = Finding(0.8, pb.KIND_GATHERING, "converging")
+    assert fuse({"grid": pattern, "place": Finding(2, pb.KIND_FAST_MOVER, "fast")}).kind == pb.KIND_GATHERING

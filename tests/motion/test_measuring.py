@@ -75,7 +75,7 @@ def test_a_crowd_that_fills_the_picture_is_not_taken_for_a_pan():
 
 
 @pytest.mark.parametrize("seed", [8, 12, 16])
-def test_a_packed_flow_is_not_taken_for_a_pan_while_the_anchors_are_new(seed):
+def test_a_packed_flow_is_not_taken_for_a_pan_while_the_backdrop_is_new(seed):
     motions = measure(frame.picture for frame in packed_flow(seed).frames())
     assert {motion.blind_cause for motion in motions[2:]} == {0}
 

@@ -11,7 +11,9 @@ from crowdpulse.stage.interface import Floats
 MEMORY_SECONDS = 1.0
 AT_REST_PIXELS = 1.0
 AT_REST_SECONDS = 0.15  # longer than a pan takes to turn round
-MAX_DRIFT_PIXELS = 12.0  # shake goes back and forth, and stays below this
+MAX_DRIFT_PIXELS = (12.0, 8.0)
+"""Shake goes back and forth, and stays below the first. Two even steps are a motor's, and need only the second."""
+EVEN_SHARE = 0.15
 MAX_ZOOM_SHARE = 0.008  # in one step: shake does not zoom
 SHAKE_TURNS = 1.4  # of late: a pan turns round once at most
 
@@ -43,7 +45,8 @@ class SweepWatch:
         if np.abs(step).max() < AT_REST_PIXELS:
             return
         self._turns += float(np.vdot(step, self._last_step) < 0)
+        even = np.abs(step - self._last_step).max() < EVEN_SHARE * np.abs(step).max()
         self._rest_seconds, self._last_step = 0.0, step
         zooming = abs(math.hypot(transform[0, 0], transform[1, 0]) - 1) > MAX_ZOOM_SHARE
-        if zooming or (not self.sweeping and np.abs(self._drift).max() > MAX_DRIFT_PIXELS):
+        if zooming or (not self.sweeping and np.abs(self._drift).max() > MAX_DRIFT_PIXELS[int(even)]):
             self.sweeping, self._turns = True, 0.0

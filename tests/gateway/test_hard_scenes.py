@@ -1,0 +1,84 @@
+"""Cameras on which the guards have least to go by, and people whom the scene map misjudges."""
+
+from dataclasses import replace
+from functools import cache
+
+import cv2
+import numpy as np
+import pytest
+
+from crowdpulse.evaluation.days import Day
+from crowdpulse.evaluation.disturbances import Disturbance
+from crowdpulse.simulation import Behaviour, Incident, Scenario, Trajectories, simulate
+from crowdpulse.video.base import ArrayFrame
+from tests.scenes import clip, events, learned, states, watch
+
+PLAIN_GROUND, LONG_LINES = 5001, 5012
+SURGE_SECONDS = 20.0
+
+
+def filmed(scenario, gain=1.0):
+    return [
+        ArrayFrame(f.time_seconds, None, cv2.convertScaleAbs(f.picture, alpha=gain))
+        for f in simulate(scenario)
+    ]
+
+
+@cache
+def dim_camera(seed):
+    """Its profile, and the frames that follow, which end in a surge."""
+    surge = Incident(Behaviour.SURGE, SURGE_SECONDS, 2)
+    scenario = replace(Day.drawn(seed, 60, 0).scenario, seconds=22, changes=(), incidents=(surge,), people=14)
+    frames = filmed(scenario, gain=0.6)
+    return learned(frames[:120]), frames[120:]
+
+
+@pytest.mark.parametrize("seed", [PLAIN_GROUND, LONG_LINES])
+@pytest.mark.parametrize("kind", ["rain", "snow", "night", "shake", "cloud", "lights-off", "infrared"])
+def test_weather_and_light_neither_alarm_nor_blind_a_dim_camera(seed, kind):
+    profile, frames = dim_camera(seed)
+    decisions = watch(Disturbance(kind, 1.5, 14, 8, seed).apply(frames), profile)
+    assert states(decisions, 2.7, SURGE_SECONDS - 12) == {"NORMAL"}
+    (event,) = events(decisions)
+    assert event.start_seconds + 12 - SURGE_SECONDS <= 1.2
+
+
+@pytest.mark.parametrize("seed", [PLAIN_GROUND, LONG_LINES])
+@pytest.mark.parametrize("kind", ["pan", "zoom"])
+def test_a_sweep_over_plain_ground_is_blind(seed, kind):
+    profile, frames = dim_camera(seed)
+    decisions = watch(Disturbance(kind, 1.4, 14, seed=seed).apply(frames[:70]), profile)
+    assert (states(decisions, 2.2, 3.5), states(decisions, 4.2)) == ({"BLIND"}, {"NORMAL"})
+    assert not events(decisions)
+
+
+@pytest.mark.parametrize("seed", [704, 710])
+def test_large_people_who_shuffled_may_walk_off(seed):
+    walking = Incident(Behaviour.ONE_WAY, 13, 7)
+    scenario = Scenario(seed, 20, 10, normal=Behaviour.STANDING, incidents=(walking,), colour=False)
+    assert states(watch(filmed(scenario)), 11) == {"NORMAL"}
+
+
+def passing(frames, person_pixels, heading_degrees):
+    """The frames, with a large walker who crosses their foot."""
+    times = np.arange(len(frames)) / 10
+    path = Trajectories(times, np.zeros(len(times), int), np.column_stack([1.4 * (times - 3), 0 * times]))
+    stage = {"tilt_degrees": 10, "props": 0, "noise_levels": 0, "people": 1, "colour": False}
+    scenario = Scenario(1, 6, 10, person_pixels=person_pixels, heading_degrees=heading_degrees, **stage)
+    walker = np.array([frame.picture for frame in simulate(scenario, path)])
+    lowered = np.float32([[1, 0, 0], [0, 1, 115]])
+    for frame, picture in zip(frames, walker, strict=True):
+        body = (np.abs(picture - np.median(walker[::6], axis=0)) > 4).astype(np.uint8)
+        body = cv2.morphologyEx(body, cv2.MORPH_CLOSE, np.ones((7, 7)))
+        body, near = (cv2.warpAffine(layer, lowered, (320, 240)) for layer in (body, picture))
+        yield ArrayFrame(frame.time_seconds, None, np.where(body, near, frame.picture))
+
+
+@pytest.mark.parametrize(("person_pixels", "heading_degrees"), [(90, 0), (110, 180), (110, 20)])
+def test_someone_close_to_the_lens_raises_nothing(person_pixels, heading_degrees):
+    frames = [*clip()[:120], *passing(clip()[120:180], person_pixels, heading_degrees)]
+    decisions = watch(frames)
+    assert states(decisions, 11) == {"NORMAL"}
+    assert max(d.crowd.occupancy for d in decisions[120:]) > max(
+        d.crowd.occupancy for d in watch(clip())[120:]
+    )
