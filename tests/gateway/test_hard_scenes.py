@@ -82,3 +82,21 @@ def test_someone_close_to_the_lens_raises_nothing(person_pixels, heading_degrees
     assert max(d.crowd.occupancy for d in decisions[120:]) > max(
         d.crowd.occupancy for d in watch(clip())[120:]
     )
+
+
+@cache
+def packed_camera(normal):
+    surge = Incident(Behaviour.SURGE, 18, 2)
+    frames = filmed(
+        Scenario(2, 20, 10, normal=normal, people=110, person_pixels=45, incidents=(surge,), colour=False)
+    )
+    return learned(frames[:120]), frames[100:]
+
+
+@pytest.mark.parametrize("normal", [Behaviour.MILLING, Behaviour.ONE_WAY])
+@pytest.mark.parametrize("kind", ["none", "shake", "bump", "pan", "zoom"])
+def test_the_camera_moves_behind_a_crowd_that_fills_the_picture(normal, kind):
+    profile, frames = packed_camera(normal)
+    disturbance = Disturbance(kind, start_seconds=14, duration_seconds=6 if kind == "shake" else None, seed=3)
+    (event,) = events(watch(disturbance.apply(frames), profile))
+    assert 18 <= event.start_seconds + 10 <= 19

@@ -13,9 +13,15 @@ RIGID_MATCH = 0.8
 FIRM_MATCH = (0.4, 0.5)
 """Firmness is lost below the first, and gained above the second."""
 FIRM_SHARE = 0.08
+"""Of the picture. Less will do once the backdrop has matched closely for a while."""
+PROVEN_SHARE = (0.035, 0.05)
+CLOSE_MATCH = 0.7
+PROVEN_AFTER_TICKS = 20
 FIRM_AFTER_TICKS = 4
 CREEP_PIXELS = (0.1, 0.3)
 """Of the halved picture, in a tick. Firmness is gained below the first, and lost above the second."""
+SWAY_PIXELS = (0.02, 0.3)
+SWAY_FACTORS = (0.98, 1.08)
 SHAKE_CREEP_OF_PATH = 0.4
 MAX_DOUBTFUL_TICKS = 50  # a stampede that starts all at once must not pass for a pan for ever
 
@@ -24,6 +30,8 @@ class Firmness:
     def __init__(self) -> None:
         self.firm = False
         self.usual_match = 0.0
+        self.sway = SWAY_PIXELS[1]
+        """How far the step of a backdrop at rest strays from its creep, in four ticks of five."""
         self._doubtful_ticks = 0
         self.restart()
 
@@ -42,6 +50,8 @@ class Firmness:
 
     def stood(self, match: float, step: Floats, share: float) -> None:
         """`share` of the picture is backdrop."""
+        strayed = np.abs(step - self.creep).max() > self.sway
+        self.sway = min(max(self.sway * SWAY_FACTORS[int(strayed)], SWAY_PIXELS[0]), SWAY_PIXELS[1])
         self._note(match, step, share)
         if np.abs(self.creep).max() > CREEP_PIXELS[1] or self.usual_match < FIRM_MATCH[0]:
             self.firm = False
@@ -54,8 +64,11 @@ class Firmness:
         rate = max(RATE, 1 / self._ticks)
         self.usual_match += rate * (min(match, 1) - self.usual_match)
         self.creep += rate * (step - self.creep)
+        self.firm &= share >= PROVEN_SHARE[0]
         if self.firm:
             return
         self._path += rate * (float(np.abs(step).max()) - self._path)
-        if self._ticks >= FIRM_AFTER_TICKS and self.usual_match >= FIRM_MATCH[1] and share >= FIRM_SHARE:
+        proven = self._ticks >= PROVEN_AFTER_TICKS and self.usual_match >= CLOSE_MATCH
+        enough = share >= (PROVEN_SHARE[1] if proven else FIRM_SHARE)
+        if enough and self._ticks >= FIRM_AFTER_TICKS and self.usual_match >= FIRM_MATCH[1]:
             self.firm = bool(np.abs(self.creep).max() < CREEP_PIXELS[0] + SHAKE_CREEP_OF_PATH * self._path)

@@ -4,6 +4,7 @@ import numpy as np
 
 from crowdpulse.motion.change import Pair
 from crowdpulse.motion.flow import DenseLucasKanade, Flow, RefinedDis
+from crowdpulse.motion.jolts import Jolts
 from crowdpulse.motion.persistence import Persistence
 from crowdpulse.motion.records import Particles
 from crowdpulse.motion.solidity import solid
@@ -24,12 +25,16 @@ class Follower:
         self._cell_pixels = preset.particle_pixels
         self._flow: Flow = (DenseLucasKanade if preset.dense_lucas_kanade else RefinedDis)(self._cell_pixels)
         self._persistence = Persistence()
+        self.jolts = Jolts()
         self._primed = False
         self._flurry_ticks = 0
         self.nothing = Particles.none(*grid_shape), np.empty(0, np.float32)
 
-    def follow(self, pair: Pair) -> tuple[Particles, Floats] | None:
-        """The particles, and how far each has come, in cells. None until motion can have lasted two ticks."""
+    def follow(self, pair: Pair, steadied: bool) -> tuple[Particles, Floats] | None:
+        """The particles, and how far each has come, in cells. None until motion can have lasted two ticks.
+
+        If the pair could not be `steadied`, the camera's motion is taken out of the particles.
+        """
         if not pair.change.count:
             followed = self.nothing if self._primed else None
             self.rest()
@@ -38,9 +43,13 @@ class Follower:
             self.interrupt()
             return None
         bodies, flakes = self._bodies(pair, moving)
+        if steadied:
+            self.jolts.forget()
+        else:
+            bodies = self.jolts.steadied(bodies, pair.span_seconds)
         self._flurry_ticks = FLURRY_TICKS if flakes >= MIN_FLAKES else max(self._flurry_ticks - 1, 0)
         lasting = self._persistence.lasting(
-            bodies, pair.span_seconds, pair.cluttered or self._flurry_ticks > 0
+            bodies, pair.span_seconds, pair.cluttered or self._flurry_ticks > 0 or self.jolts.jolted
         )
         primed, self._primed = self._primed, True
         return lasting if primed else None

@@ -100,7 +100,10 @@ class MotionMeter:
         frames = max(current.tick.frame_index - previous.tick.frame_index, 1)
         if (true_seconds := self._cadence.true_span(span_seconds, frames)) != span_seconds:
             steadied = replace(steadied, span_seconds=true_seconds)
-        if (followed := self._follower.follow(steadied)) is None:
+        followed = self._follower.follow(steadied, self._steadier.firm)
+        if self._follower.jolts.sweeping:
+            return self._blind(pb.BLIND_CAUSE_MOVING)
+        if followed is None:
             return Reading(pb.BLIND_CAUSE_SETTLING, *self._follower.nothing)
         self._steadier.observe(followed[0])
         self._cadence.observe(followed[0].speed, true_seconds)

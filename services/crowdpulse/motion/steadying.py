@@ -15,6 +15,7 @@ from crowdpulse.video.sampling import Picture
 MIN_STEP_PIXELS = 0.05
 STEP_NOISE_PIXELS = 0.03
 """Over the share of the picture that is backdrop: the less there is, the more the people sway it."""
+STEP_OVER_SWAY = 2.5
 FAR_FROM_HOME_PIXELS = (6.0, 12.0)
 """What goes further than the first without coming back is a crowd. At the second, a backdrop is begun anew."""
 
@@ -42,6 +43,11 @@ class Steadier:
         self._idle_ticks = 0
         self._crowd_ticks = 0
         """While this lasts nothing is followed, so that the crowd averages out of the backdrop."""
+
+    @property
+    def firm(self) -> bool:
+        """False while a crowd hides the backdrop, and the camera's motion cannot be read from it."""
+        return self._firmness.firm
 
     def restart(self, picture: Picture) -> None:
         """From this picture, which may show anything."""
@@ -80,7 +86,8 @@ class Steadier:
 
     @property
     def _least_step(self) -> float:
-        return MIN_STEP_PIXELS + STEP_NOISE_PIXELS / (self._backdrop.share + 1e-3)
+        by_share = STEP_NOISE_PIXELS / (self._backdrop.share + 1e-3)
+        return MIN_STEP_PIXELS + min(by_share, STEP_OVER_SWAY * self._firmness.sway)
 
     @property
     def _good_match(self) -> float:

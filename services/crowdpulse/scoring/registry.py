@@ -32,14 +32,17 @@ METHODS = {
         has_model=True,
         trial="crowdpulse.scoring.trials:try_grid",
     ),
-    # A crowd that is merely denser than the one it learned can take HOSF to 2.
+    # A crowd that is merely denser than the one it learned can take HOSF to 2; two brisk walkers, the others to 1.
     "hosf": Method("crowdpulse.scoring.hosf.scorer:HosfScorer", weight=0.3),
     "paths": Method(
         "crowdpulse.scoring.paths.scorer:PathsScorer",
         has_model=True,
         trial="crowdpulse.scoring.trials:try_paths",
+        weight=0.8,
     ),
-    "must": Method("crowdpulse.scoring.must.scorer:MustScorer", has_model=True, runs_unasked=(DEFAULT.name,)),
+    "must": Method(
+        "crowdpulse.scoring.must.scorer:MustScorer", has_model=True, weight=0.9, runs_unasked=(DEFAULT.name,)
+    ),
     "place": Method("crowdpulse.scoring.place.scorer:PlaceScorer", leads=True),
 }
 

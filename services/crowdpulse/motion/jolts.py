@@ -1,0 +1,105 @@
+"""The camera's own motion behind a crowd that hides the backdrop, read from what all the particles share."""
+
+from collections import deque
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crowdpulse.motion.records import Particles
+from crowdpulse.stage.interface import Floats
+
+MIN_MOVING_SHARE = 0.1  # of the cells: fewer are a few people, whose mean says nothing of the camera
+# Speeds are in cells per second.
+CROWD_SECONDS = 0.4
+"""The crowd's common motion is followed this slowly. Shake comes back sooner."""
+JOLT_SPEED = 2.0
+JOLTED_TICKS = 5
+SWEEP_SPEED = 6.5
+SUDDEN_SPEED = 8.0
+"""A motor gains this within two ticks, and then holds it, to EVEN_SHARE."""
+EVEN_SHARE = 0.2
+REST_TICKS = 2  # longer than a pan takes to turn round
+MAX_SPREAD_OF_USUAL = 1.6
+MAX_SWEEP_SECONDS = 10.0
+
+
+class Jolts:
+    """A camera adds the same motion to everybody, at once. A crowd that runs takes time, and spreads out in speed."""
+
+    def __init__(self) -> None:
+        self.forget()
+
+    def forget(self) -> None:
+        self._usual: Floats | None = None
+        """(4,), the common motion: right, down, and zoom and turn at a corner."""
+        self._usual_spread = 0.0
+        self._recent: deque[Floats] = deque(maxlen=4)
+        self._jolted_ticks = self._sweep_ticks = 0
+        self._sweep_seconds = 0.0
+
+    @property
+    def jolted(self) -> bool:
+        return self._jolted_ticks > 0
+
+    @property
+    def sweeping(self) -> bool:
+        return self._sweep_ticks > 0
+
+    def steadied(self, particles: Particles, elapsed_seconds: float) -> Particles:
+        if len(particles) < MIN_MOVING_SHARE * particles.grid_rows * particles.grid_cols:
+            self.forget()
+            return particles
+        places = _places(particles)
+        common, spread = _common_motion(places, particles.velocity)
+        if self._usual is None:
+            self._usual, self._usual_spread = common, spread
+        self._recent.append(common)
+        size, rigid = (
+            float(np.linalg.norm(common - self._usual)),
+            spread < MAX_SPREAD_OF_USUAL * self._usual_spread,
+        )
+        self._watch_for_sweep(size >= SWEEP_SPEED and rigid, elapsed_seconds)
+        self._jolted_ticks = JOLTED_TICKS if size >= JOLT_SPEED and rigid else max(self._jolted_ticks - 1, 0)
+        rate = min(elapsed_seconds / CROWD_SECONDS, 1) * (not self.sweeping)
+        self._usual = self._usual + np.float32(
+            rate * (min(SWEEP_SPEED / (size + 1e-6), 1) if rigid else 1)
+        ) * (common - self._usual)
+        self._usual_spread += rate / 4 * (spread - self._usual_spread)
+        if not self.jolted:
+            return particles
+        right, down, zoom, turn = (common - self._usual).tolist()
+        own = complex(right, down) + complex(zoom, turn) * places
+        return replace(particles, velocity=particles.velocity - np.column_stack([own.real, own.imag]))
+
+    def _watch_for_sweep(self, fast: bool, elapsed_seconds: float) -> None:
+        self._sweep_seconds = self._sweep_seconds + elapsed_seconds if self.sweeping else 0.0
+        if self._sweep_seconds > MAX_SWEEP_SECONDS:
+            self._usual, self._sweep_ticks = self._recent[-1], 0
+        elif fast and (self.sweeping or self._motor_started()):
+            self._sweep_ticks = REST_TICKS
+        else:
+            self._sweep_ticks = max(self._sweep_ticks - 1, 0)
+
+    def _motor_started(self) -> bool:
+        if len(self._recent) < 4:
+            return False
+        calm, _, last, now = self._recent
+        gained = np.linalg.norm(last - calm)
+        return bool(gained >= SUDDEN_SPEED and np.linalg.norm(now - last) < EVEN_SHARE * gained)
+
+
+def _places(particles: Particles) -> NDArray[np.complex64]:
+    """(n,), from the middle of the picture, in distances to a corner."""
+    middle = complex(particles.grid_cols, particles.grid_rows) / 2
+    return np.asarray((particles.cols + 1j * particles.rows - middle) / abs(middle), np.complex64)
+
+
+def _common_motion(places: NDArray[np.complex64], velocity: Floats) -> tuple[Floats, float]:
+    """The least-squares shift, zoom and turn, (4,); and the median speed that they leave."""
+    moves = np.ascontiguousarray(velocity).view(np.complex64)[:, 0]
+    centred = places - places.mean()
+    twist = np.vdot(centred, moves) / np.vdot(centred, centred)
+    shift = moves.mean() - twist * places.mean()
+    spread = float(np.median(np.abs(moves - shift - twist * places)))
+    return np.array([shift.real, shift.imag, twist.real, twist.imag], np.float32), spread
