@@ -26,8 +26,10 @@ STRAGGLER_SECONDS = 0.02  # the most that a camera with a slow or lost replica h
 class Parcel:
     """One camera's request to one stage."""
 
-    def __init__(self, stream: StageStream, request: pb.RunRequest) -> None:
+    def __init__(self, stream: StageStream, request: pb.RunRequest, first_in_line: bool) -> None:
         self.stream, self.request = stream, request
+        self.may_share = first_in_line and bool(stream.ticket)
+        """A shared call could overtake an earlier request that is still on the camera's own stream."""
         self._outcome: SimpleQueue[pb.RunResponse | None] = SimpleQueue()
 
     def deliver(self, response: pb.RunResponse) -> None:
@@ -99,8 +101,8 @@ def _hand_out(parcels: Sequence[Parcel], pending: Any) -> None:
     responses = None if pending.exception() else pending.result().responses
     for parcel in parcels:
         if responses is not None and parcel.stream.ticket in responses:
-            parcel.deliver(responses[parcel.stream.ticket])
             metrics.SHARED.inc()
+            parcel.deliver(responses[parcel.stream.ticket])
             continue
         if responses is not None:  # it is leaving, or a proxy leads to another replica
             parcel.stream.ticket = ""

@@ -111,7 +111,7 @@ class RemoteLink:
             step = request.ticks.add()
             to_record(tick, step.tick)
             to_record(record, step.input)
-        parcel = Parcel(stream, request)
+        parcel = Parcel(stream, request, first_in_line=not self._in_flight)
         self._in_flight.append(_Sent(steps, wants_snapshot, warm_up, parcel, time.monotonic()))
         return parcel
 

@@ -36,7 +36,7 @@ class Route:
             self._convoy = self._departures.next_convoy() if self._shares else None
         elif self._convoy:
             self._convoy = self._convoy.onward
-        riding = [parcel for parcel in parcels if self._convoy and parcel.stream.ticket]
+        riding = [parcel for parcel in parcels if self._convoy and parcel.may_share]
         for parcel in parcels:
             if parcel not in riding:
                 parcel.send_alone()
