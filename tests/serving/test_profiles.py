@@ -7,10 +7,13 @@ import pytest
 
 from crowdpulse.artifacts import Store
 from crowdpulse.client import Client
-from crowdpulse.gateway.keeping import SAVE_EVERY_SECONDS
+from crowdpulse.gateway.keeping import SAVE_EVERY_SECONDS, Keeper
 from crowdpulse.gateway.opening import open_stream
+from crowdpulse.gateway.profile import Profile
+from crowdpulse.stage.interface import Snapshot
 from crowdpulse.v1 import gateway_pb2 as pb
-from tests.serving.rig import SETTINGS, all_judging, frames, pictures
+from crowdpulse.v1.decision_pb2 import METHOD_STATUS_JUDGING, METHOD_STATUS_LEARNING, Decision
+from tests.serving.rig import PATIENCE_SECONDS, SETTINGS, all_judging, frames, pictures
 
 WALKING = 170  # frames
 
@@ -64,3 +67,33 @@ def test_a_rival_on_another_gateway_is_told_when_it_comes_to_save(cluster):
         assert (first.plan.saves_profile, second.plan.saves_profile) == (True, False)
         assert "twin" in second.plan.not_saving_reason
     assert Store(os.environ["CROWDPULSE_STORE"]).profiles.versions("twin") == [1]
+
+
+def test_a_method_that_was_dropped_while_it_learned_holds_no_save_back(store):
+    with live(store) as stream:
+        list(stream.judge(frames()[:40]))
+        checkpoint = stream.checkpoint()
+    fewer = SETTINGS | {"methods": ["place"]}
+    settings = pb.StreamSettings(camera_id="gate", mode=pb.MODE_LIVE, checkpoint=checkpoint, **fewer)
+    with closing(open_stream(settings, store)) as stream:
+        list(stream.judge(frames()[40:WALKING]))
+        assert store.profiles.versions("gate") == [1]
+
+
+def test_a_camera_that_learns_a_new_view_is_not_asked_for_its_profile_at_every_tick():
+    saved, asked = [], []
+    keeper = Keeper(pb.StreamSettings(mode=pb.MODE_LIVE), pb.StreamPlan(), saved.append, PATIENCE_SECONDS)
+
+    def watch(seconds, status):
+        def learned():
+            asked.append(status)
+            return Profile({"place": (Snapshot("1", {}, complete=status == METHOD_STATUS_JUDGING),)})
+
+        for second in seconds:
+            keeper.note(Decision(methods=[{"status": status}]))
+            keeper.save_if_due(learned, second)
+
+    watch(range(20), METHOD_STATUS_JUDGING)
+    watch(range(20, 1000), METHOD_STATUS_LEARNING)
+    watch(range(1000, 1020), METHOD_STATUS_JUDGING)
+    assert (len(saved), len(asked)) == (2, 2)

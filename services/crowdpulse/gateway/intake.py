@@ -12,6 +12,7 @@ from crowdpulse.gateway.pixels import PIXEL_CONTENTS, read_picture
 from crowdpulse.stage.presets import Preset
 from crowdpulse.v1 import gateway_pb2 as pb
 from crowdpulse.v1.decision_pb2 import HANDLING_ANALYSED, HANDLING_CARRIED, HANDLING_SKIPPED, Handling
+from crowdpulse.video.base import ArrayFrame
 from crowdpulse.video.sampling import Picture, Ticker, shrink
 
 OFFLINE_AFTER_SECONDS = 1.0
@@ -76,7 +77,10 @@ class Intake:
 
     def _picture(self, frame: pb.Frame) -> Picture:
         colour = self._preset.colour
-        return shrink(read_picture(frame, colour), self._preset.long_side_pixels, colour)
+        picture = shrink(read_picture(frame, colour), self._preset.long_side_pixels, colour)
+        return (
+            ArrayFrame(0.0, None, picture).rgb() if colour else picture
+        )  # a client may send grey all the same
 
 
 def _checked(captured: Timestamp) -> Timestamp:

@@ -6,7 +6,7 @@ from crowdpulse.gateway.profile import Profile, ProfileTakenError
 from crowdpulse.gateway.saving import CLOSING_PATIENCE_SECONDS, Saving
 from crowdpulse.stage.interface import VERDICT_LAG_TICKS
 from crowdpulse.v1 import gateway_pb2 as pb
-from crowdpulse.v1.decision_pb2 import METHOD_STATUS_JUDGING, Decision
+from crowdpulse.v1.decision_pb2 import METHOD_STATUS_JUDGING, METHOD_STATUS_LEARNING, Decision
 
 SAVE_EVERY_SECONDS = 300.0
 """Of a live stream's time; also what a crash of client and gateway together can lose."""
@@ -34,7 +34,9 @@ class Keeper:
     def note(self, verdict: Decision) -> None:
         """Of each tick."""
         self._unsaved = True
-        if self._ticks_all_judging <= VERDICT_LAG_TICKS:
+        if any(m.status == METHOD_STATUS_LEARNING for m in verdict.methods):
+            self._ticks_all_judging = 0  # as on a new view: there is nothing to save until that is learned
+        elif self._ticks_all_judging <= VERDICT_LAG_TICKS:
             self._ticks_all_judging += all(m.status == METHOD_STATUS_JUDGING for m in verdict.methods)
 
     def await_relearning(self) -> None:

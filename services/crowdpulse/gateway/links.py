@@ -40,6 +40,11 @@ Connect = Callable[[str, StageSettings, Sequence[Snapshot]], Link[Any, Any]]
 """Opens a link to the named stage, and hands it the parts of the profile that it made."""
 
 
+def stage_names(settings: StageSettings) -> tuple[str, ...]:
+    """Those that a stream needs, in the order in which a tick meets them."""
+    return (MOTION, FEATURES, *settings.methods)
+
+
 def open_stage(
     name: str, settings: StageSettings, snapshots: Sequence[Snapshot], models: Models
 ) -> Stage[Any, Any]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from crowdpulse.features.stage import Features
-from crowdpulse.gateway.links import FEATURES, MOTION, Connect, Link
+from crowdpulse.gateway.links import FEATURES, MOTION, Connect, Link, stage_names
 from crowdpulse.gateway.profile import Profile
 from crowdpulse.motion.records import Motion, Observation, View
 from crowdpulse.scoring.stage import Opinion
@@ -25,7 +25,7 @@ class Pipeline:
     def __init__(self, settings: StageSettings, profile: Profile, connect: Connect) -> None:
         self._links: dict[str, Link[Any, Any]] = {}
         try:
-            for name in (MOTION, FEATURES, *settings.methods):
+            for name in stage_names(settings):
                 self._links[name] = connect(name, settings, profile.parts.get(name, ()))
         except BaseException:
             self.close()

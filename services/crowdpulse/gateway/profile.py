@@ -1,5 +1,6 @@
 """One camera's normal: the snapshots of its stages."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from crowdpulse.artifacts import Artifact, BadArtifactError
@@ -28,6 +29,10 @@ class Profile:
     def can_judge(self) -> bool:
         """Whether every stage had finished learning, under its newest version."""
         return bool(self.parts) and all(snapshots[0].complete for snapshots in self.parts.values())
+
+    def for_stages(self, stages: Collection[str]) -> "Profile":
+        """Without what any other stage had only half learned: it could never finish, so nothing would be saved."""
+        return Profile({s: parts for s, parts in self.parts.items() if s in stages or parts[0].complete})
 
     def with_snapshots(self, snapshots: dict[str, Snapshot]) -> "Profile":
         """Each snapshot takes the place of the part of its version; parts of other versions are kept."""

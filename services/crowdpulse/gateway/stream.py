@@ -9,7 +9,7 @@ from crowdpulse.errors import CrowdpulseError
 from crowdpulse.gateway.intake import Arrival, Intake
 from crowdpulse.gateway.judge import Judge, carried
 from crowdpulse.gateway.keeping import Keeper, Save
-from crowdpulse.gateway.links import Connect
+from crowdpulse.gateway.links import Connect, stage_names
 from crowdpulse.gateway.pipeline import Analysis, Pipeline
 from crowdpulse.gateway.pixels import MAX_FRAME_PIXELS
 from crowdpulse.gateway.profile import Profile
@@ -45,7 +45,7 @@ class CameraStream:
             max_frame_pixels=MAX_FRAME_PIXELS,
         )
         self._camera_id = settings.camera_id
-        self._profile = profile or Profile()
+        self._profile = (profile or Profile()).for_stages(stage_names(staged))
         self._stream_id = resumed.stream_id
         self._intake = Intake(preset, resumed)
         open_event = decisions.Event.FromString(resumed.open_event.SerializeToString())

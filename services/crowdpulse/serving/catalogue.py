@@ -7,10 +7,12 @@ from typing import Any
 from crowdpulse.client.addresses import Address
 from crowdpulse.errors import InputError
 from crowdpulse.features.stage import Features
-from crowdpulse.gateway.links import FEATURES, MOTION
+from crowdpulse.gateway.links import FEATURES, MOTION, stage_names
+from crowdpulse.gateway.settings import stage_settings
 from crowdpulse.motion.records import Observation, View
 from crowdpulse.scoring.registry import METHODS
 from crowdpulse.scoring.stage import Opinion
+from crowdpulse.v1.gateway_pb2 import StreamSettings
 
 GATEWAY = "gateway"
 STAGES = (MOTION, FEATURES, *METHODS)
@@ -29,9 +31,7 @@ def known(name: str, choices: tuple[str, ...]) -> str:
 
 def stages_for(methods: Iterable[str] = ()) -> tuple[str, ...]:
     """What these methods need; with none named, what those that run unasked do."""
-    asked = {known(name.strip().lower(), tuple(METHODS)) for name in methods if name.strip()}
-    chosen = (name for name, method in METHODS.items() if (name in asked if asked else method.runs_unasked))
-    return (MOTION, FEATURES, *chosen)
+    return stage_names(stage_settings(StreamSettings(methods=methods)))
 
 
 def record_types(stage: str) -> tuple[type[Any], type[Any]]:

@@ -71,8 +71,10 @@ class GatewayService(gateway_pb2_grpc.GatewayServiceServicer):
     def _watch(self, backlog: Backlog) -> Generator[pb.WatchResponse, None, None]:
         if (first := backlog.take()) is None:
             raise InputError("The stream ended before its settings. Send them in the first request.")
+        preset = self._keep_to_served_methods(first.settings).preset
+        deadline_seconds = self._limits.deadline_seconds or PRESETS[preset].deadline_seconds
         with (
-            closing(self._route(first.settings)) as route,
+            closing(Route(first.settings, preset, deadline_seconds, self._departures)) as route,
             closing(self._open(first.settings, route)) as stream,
             closing(StreamMeter(route.camera_id, route.live)) as meter,
         ):
@@ -88,12 +90,8 @@ class GatewayService(gateway_pb2_grpc.GatewayServiceServicer):
                 raise
             yield responder.farewell()
 
-    def _route(self, settings: pb.StreamSettings) -> Route:
-        preset = stage_settings(settings).preset
-        deadline_seconds = self._limits.deadline_seconds or PRESETS[preset].deadline_seconds
-        return Route(settings, preset, deadline_seconds, self._departures)
-
-    def _open(self, settings: pb.StreamSettings, route: Route) -> CameraStream:
+    def _keep_to_served_methods(self, settings: pb.StreamSettings) -> StageSettings:
+        """Narrows the default methods to those that have a service, and refuses a named one that has none."""
         asked = stage_settings(settings)
         served = [name for name in asked.methods if name in self._methods]
         if len(served) < len(asked.methods) and any(name.strip() for name in settings.methods):
@@ -103,7 +101,9 @@ class GatewayService(gateway_pb2_grpc.GatewayServiceServicer):
                 f"Choose from {', '.join(self._methods)}, or start that service and name it in --stage.",
             )
         settings.methods[:] = served or self._methods
+        return stage_settings(settings)
 
+    def _open(self, settings: pb.StreamSettings, route: Route) -> CameraStream:
         def connect(name: str, staged: StageSettings, parts: Sequence[Snapshot]) -> RemoteLink:
             return RemoteLink(name, staged, parts, self._stages[name], route)
 

@@ -10,8 +10,9 @@ from functools import cached_property
 from typing import IO, Self
 
 from crowdpulse.errors import UnavailableError
-from crowdpulse.serving.catalogue import ANY_PORT
+from crowdpulse.serving.catalogue import ANY_PORT, GATEWAY
 
+PROGRAM = (sys.executable, "-P", "-m", "crowdpulse.cli")
 STOP_SECONDS = 30.0
 OWN_VARIABLES = {
     f"CROWDPULSE_{name}"
@@ -26,19 +27,10 @@ class ServiceProcess:
     def __init__(
         self, *arguments: str, variables: Mapping[str, str] | None = None, log: IO[bytes] | None = None
     ) -> None:
-        self.name = arguments[0] if arguments and not arguments[0].startswith("-") else "gateway"
+        self.name = arguments[0] if arguments and not arguments[0].startswith("-") else GATEWAY
         inherited = {name: value for name, value in os.environ.items() if name not in OWN_VARIABLES}
         self.process = subprocess.Popen(
-            [
-                sys.executable,
-                "-P",
-                "-m",
-                "crowdpulse.cli",
-                "serve",
-                "--with-parent",
-                f"--listen={ANY_PORT}",
-                *arguments,
-            ],
+            [*PROGRAM, "serve", "--with-parent", f"--listen={ANY_PORT}", *arguments],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=log,

@@ -13,9 +13,8 @@ from crowdpulse.v1.decision_pb2 import METHOD_STATUS_JUDGING, METHOD_STATUS_LEAR
 
 CHECKPOINT_EVERY_SECONDS = {False: 3.0, True: 20.0}
 """Of the stream's time, by whether any method judges yet: the learning that a crash can lose."""
-EARLIEST_SHARE = (
-    0.75  # of that time, for a live stream, so that cameras opened together do not stall together
-)
+EARLIEST_SHARE = 0.75
+"""Of that time, for a live stream, so that cameras opened together do not stall together."""
 
 
 class Responder:
