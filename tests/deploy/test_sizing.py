@@ -1,6 +1,6 @@
 import json
 
-from crowdpulse.evaluation.bench.sizing import Cost, Sizing, measure_sizing
+from crowdpulse.evaluation.bench.sizing import CameraCost, Sizing, measure_sizing
 
 
 def test_every_format_and_service_is_measured(tmp_path):
@@ -15,7 +15,9 @@ def test_every_format_and_service_is_measured(tmp_path):
 
 def test_a_site_costs_its_decoding_and_every_service_for_each_camera():
     sizing = Sizing(
-        {"720p H.264": Cost(40, 6, 100)}, {"motion": Cost(25, 1, 100), "place": Cost(5, 0, 100)}, 0
+        {"720p H.264": CameraCost(40, 6, 100)},
+        {"motion": CameraCost(25, 1, 100), "place": CameraCost(5, 0, 100)},
+        0,
     )
     row = [line for line in sizing.markdown().splitlines() if "720p" in line][-1]
     assert [cell.strip() for cell in row.split("|")[2:-1]] == ["0.7", "7.0", "70.0"]

@@ -6,7 +6,8 @@ import pytest
 from crowdpulse.evaluation.disturbances import Disturbance
 from crowdpulse.evaluation.excerpts import placements
 from crowdpulse.evaluation.labels import Clip, Label, Span
-from crowdpulse.evaluation.robustness import Outcome, Robustness
+from crowdpulse.evaluation.outcomes import Outcome
+from crowdpulse.evaluation.robustness import Robustness
 from crowdpulse.evaluation.trials import mark
 from crowdpulse.v1 import decision_pb2 as pb
 from crowdpulse.v1.gateway_pb2 import StreamSettings

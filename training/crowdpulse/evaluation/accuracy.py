@@ -1,6 +1,6 @@
 """Watches labelled footage as a user would, and measures the result."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -9,14 +9,12 @@ from crowdpulse.evaluation.boxes import hits, read_boxes
 from crowdpulse.evaluation.footage import Footage, watch
 from crowdpulse.evaluation.labels import Clip, Label
 from crowdpulse.evaluation.metrics import Figures, measure, share
+from crowdpulse.evaluation.progress import Progress, silent
 from crowdpulse.evaluation.traces import fused_trace, method_trace
 from crowdpulse.gateway.links import Connect
 from crowdpulse.gateway.settings import stage_settings
 from crowdpulse.v1.decision_pb2 import Decision
 from crowdpulse.v1.gateway_pb2 import StreamSettings
-
-Progress = Callable[[str, float], None]
-"""Takes what is being done, and the share of that which is done."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +51,7 @@ def evaluate(
     settings: StreamSettings,
     connect: Connect,
     fps: float | None = None,
-    progress: Progress = lambda step, share: None,
+    progress: Progress = silent,
 ) -> Evaluation:
     """Nothing is stored. The labels, not the settings, say how long each camera learns."""
     staged = stage_settings(settings)

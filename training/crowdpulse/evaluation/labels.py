@@ -1,7 +1,9 @@
 """The labels file: which spans of which videos teach a camera, and which are scored."""
 
+import csv
 import reprlib
 import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum, auto
 from itertools import pairwise
@@ -73,6 +75,12 @@ def read_labels(path: Path) -> list[Clip]:
     if not any(clip.scored for clip in clips):
         raise InputError(f"{path} has nothing to score. Label some spans 'normal' or 'abnormal'.")
     return clips
+
+
+def write_labels(path: Path, rows: Iterable[Iterable[object]]) -> None:
+    """Each row holds the COLUMNS."""
+    with path.open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows((COLUMNS, *rows))
 
 
 def video_path(row: Row) -> Path:

@@ -1,10 +1,9 @@
 """Labelled footage from the simulator, for when there is no other."""
 
-import csv
 from collections.abc import Sequence
 from pathlib import Path
 
-from crowdpulse.evaluation.labels import COLUMNS, Label
+from crowdpulse.evaluation.labels import Label, write_labels
 from crowdpulse.simulation import Behaviour, Incident, Scenario, simulate
 from crowdpulse.video.writer import VideoWriter
 
@@ -27,16 +26,14 @@ def film(scenario: Scenario, path: Path) -> Path:
 
 def film_labelled(escapes: Sequence[Scenario], learn_seconds: float, folder: Path) -> Path:
     """Each is a camera of its own, and is scored up to the end of its first incident. Returns the labels."""
-    path = folder / "labels.csv"
-    with path.open("w", newline="", encoding="utf-8") as file:
-        writer = csv.writer(file)
-        writer.writerow(COLUMNS)
-        for number, scenario in enumerate(escapes, 1):
-            video, incident = film(scenario, folder / f"escape{number}.mp4"), scenario.incidents[0]
-            spans = (
-                (0, learn_seconds, Label.LEARN),
-                (learn_seconds, incident.start_seconds, Label.NORMAL),
-                (incident.start_seconds + RUN_UP_SECONDS, incident.end_seconds, Label.ABNORMAL),
-            )
-            writer.writerows((video.name, video.stem, *span) for span in spans)
+    path, rows = folder / "labels.csv", []
+    for number, scenario in enumerate(escapes, 1):
+        video, incident = film(scenario, folder / f"escape{number}.mp4"), scenario.incidents[0]
+        spans = (
+            (0, learn_seconds, Label.LEARN),
+            (learn_seconds, incident.start_seconds, Label.NORMAL),
+            (incident.start_seconds + RUN_UP_SECONDS, incident.end_seconds, Label.ABNORMAL),
+        )
+        rows += [(video.name, video.stem, *span) for span in spans]
+    write_labels(path, rows)
     return path

@@ -1,28 +1,15 @@
-"""Figures as Markdown, which reads well in a terminal too."""
+"""The reports that `crowdpulse evaluate` prints."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from crowdpulse.evaluation.accuracy import Evaluation
 from crowdpulse.evaluation.disturbances import UNDISTURBED
+from crowdpulse.evaluation.markdown import UNDEFINED, figure, markdown
 from crowdpulse.evaluation.metrics import Figures, Mistake
-from crowdpulse.evaluation.robustness import Outcome
+from crowdpulse.evaluation.outcomes import Outcome
 from crowdpulse.evaluation.trials import Trial
 
 MAX_LISTED_FAILURES = 40
-UNDEFINED = "-"
-
-
-def markdown(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    """The first column is set to the left, and the others to the right."""
-    cells = [[cell.replace("|", r"\|") for cell in row] for row in (header, *rows)]
-    widths = [max(3, *map(len, column)) for column in zip(*cells, strict=True)]
-    cells.insert(1, ["-" * widths[0], *("-" * (width - 1) + ":" for width in widths[1:])])
-    lines = ([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])] for row in cells)
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
-
-
-def figure(value: float | None, form: str, unit: str = "") -> str:
-    return UNDEFINED if value is None else f"{value:{form}}{unit}"
 
 
 def figures_table(detectors: Mapping[str, Figures]) -> str:

@@ -59,12 +59,12 @@ def choose_setting(scenario: Scenario) -> Setting:
     rng = Stream.SETTING.of(scenario.seed)
     tilt = _given(scenario.tilt_degrees, rng.uniform(*TILT_DEGREES))
     perspective = rng.uniform(*PERSPECTIVE)
-    drawn_pixels, drawn_people = _log_uniform(rng, PERSON_PIXELS), _log_uniform(rng, PEOPLE)
+    drawn_pixels, drawn_people = log_uniform(rng, PERSON_PIXELS), log_uniform(rng, PEOPLE)
     heading = _given(scenario.heading_degrees, rng.uniform(0, 360))
     centre = _given(scenario.centre, (rng.uniform(0.4, 0.6), rng.uniform(0.45, 0.6)))
     background = _given(scenario.background, list(Background)[rng.integers(len(Background))])
     props = _given(scenario.props, int(rng.integers(MAX_PROPS + 1)))
-    noise = _given(scenario.noise_levels, _log_uniform(rng, NOISE_LEVELS))
+    noise = _given(scenario.noise_levels, log_uniform(rng, NOISE_LEVELS))
     drawn_pace = rng.uniform(*PACE_METRES_PER_SECOND)
 
     scenario = replace(scenario, centre=centre)
@@ -103,7 +103,7 @@ def _given(value: T | None, drawn: T) -> T:
     return drawn if value is None else value
 
 
-def _log_uniform(rng: np.random.Generator, bounds: tuple[float, float]) -> float:
+def log_uniform(rng: np.random.Generator, bounds: tuple[float, float]) -> float:
     return math.exp(rng.uniform(math.log(bounds[0]), math.log(bounds[1])))
 
 

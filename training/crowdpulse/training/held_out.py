@@ -10,12 +10,12 @@ from crowdpulse.errors import InputError
 from crowdpulse.evaluation.accuracy import Run, evaluate
 from crowdpulse.evaluation.footage import Footage
 from crowdpulse.evaluation.labels import Label
+from crowdpulse.evaluation.progress import Progress
 from crowdpulse.evaluation.simulated import film_labelled
 from crowdpulse.gateway.links import in_process
 from crowdpulse.scoring.models import Model, OneModel
 from crowdpulse.simulation import Behaviour, Incident, Scenario
 from crowdpulse.training.grid.clips import PATTERN_OF
-from crowdpulse.training.jobs import Progress
 from crowdpulse.training.manifest import recording_sha256
 from crowdpulse.v1.gateway_pb2 import Preset, StreamSettings
 

@@ -8,9 +8,7 @@ from typing import Any
 
 from crowdpulse.artifacts import Artifact, decode, encode
 from crowdpulse.errors import InputError
-
-Progress = Callable[[str, float], None]
-"""Takes what is being done, and the share of that which is done."""
+from crowdpulse.evaluation.progress import Progress, silent
 
 TRAINERS = ("grid", "paths", "must")
 REPRODUCERS = ("grid", "hosf", "paths", "must")
@@ -26,7 +24,7 @@ class Job:
     """A run of a few seconds that goes through every step, and is not meant to be good."""
     options: Mapping[str, str] = field(default_factory=dict)
     """The method's own settings. One that it does not know is refused."""
-    progress: Progress = lambda step, share: None
+    progress: Progress = silent
 
 
 def train(method: str, job: Job) -> Artifact:

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from crowdpulse import features, motion, simulation, training
 from crowdpulse.artifacts import FORMAT_VERSION, Artifact
-from crowdpulse.errors import CrowdpulseError, InputError
+from crowdpulse.errors import CrowdpulseError
+from crowdpulse.training.listing import unreadable, visible_entries
 from crowdpulse.video.folders import IMAGE_SUFFIXES
 
 LIBRARIES = ("numpy", "scikit-learn")
@@ -71,18 +72,18 @@ def data_hashes(data: Path | None) -> dict[str, str]:
 def recording_sha256(path: Path) -> str:
     """Of a file, or of a folder's images."""
     if path.is_dir():
-        return _joint_sha256(filter(_is_image, _visible(path)))
+        return _joint_sha256(filter(_is_image, visible_entries(path)))
     try:
         with path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
     except OSError as error:
-        raise _unreadable(path, error) from None
+        raise unreadable(path, error) from None
 
 
 def _recordings(folder: Path, visited: set[Path]) -> Iterable[Path]:
     """Links are followed, as the trainers follow them, but no folder is entered twice."""
     visited.add(folder.resolve())
-    entries = _visible(folder)
+    entries = visible_entries(folder)
     if any(map(_is_image, entries)):
         yield folder
     for entry in entries:
@@ -92,20 +93,9 @@ def _recordings(folder: Path, visited: set[Path]) -> Iterable[Path]:
             yield entry
 
 
-def _visible(folder: Path) -> list[Path]:
-    try:
-        return sorted(path for path in folder.iterdir() if not path.name.startswith("."))
-    except OSError as error:
-        raise _unreadable(folder, error) from None
-
-
 def _is_image(path: Path) -> bool:
     return path.suffix.lower() in IMAGE_SUFFIXES and path.is_file()
 
 
 def _joint_sha256(files: Iterable[Path]) -> str:
     return hashlib.sha256("".join(map(recording_sha256, files)).encode()).hexdigest()
-
-
-def _unreadable(path: Path, error: OSError) -> InputError:
-    return InputError(f"{path} cannot be read: {error.strerror}. Allow it to be read, or move it away.")

@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 from crowdpulse.artifacts import Store
 from crowdpulse.errors import CrowdpulseError, InputError
+from crowdpulse.evaluation.progress import Progress
 from crowdpulse.scoring.models import Model, Models, method_and_preset
 from crowdpulse.training.held_out import Figure, HeldOutSet
-from crowdpulse.training.jobs import Progress
 
 
 class WorseModelError(CrowdpulseError):

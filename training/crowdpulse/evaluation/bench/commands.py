@@ -3,7 +3,6 @@
 import os
 import resource
 import subprocess
-import sys
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -13,8 +12,9 @@ from tempfile import TemporaryFile
 import psutil
 
 from crowdpulse.errors import CrowdpulseError
+from crowdpulse.evaluation.bench.gauges import resident_mb
+from crowdpulse.serving.processes import PROGRAM
 
-PROGRAM = (sys.executable, "-P", "-m", "crowdpulse.cli")
 SAMPLE_SECONDS = 0.02
 
 
@@ -31,7 +31,7 @@ def usage_of(arguments: Sequence[str]) -> Usage:
     with _running(arguments, subprocess.DEVNULL) as process:
         while process.poll() is None:
             with suppress(psutil.NoSuchProcess):
-                samples.append(resident_mb(process.pid))
+                samples.append(resident_mb(psutil.Process(process.pid)))
             time.sleep(SAMPLE_SECONDS)
     return Usage(_ended_children_cpu_seconds() - cpu_before, samples)
 
@@ -51,16 +51,6 @@ def seconds_to_first_line(arguments: Sequence[str]) -> float:
         with process.stdout:
             process.stdout.readline()
         return time.perf_counter() - start
-
-
-def resident_mb(pid: int | None = None) -> float:
-    return float(psutil.Process(pid).memory_info().rss) / 1e6
-
-
-def family_cpu_seconds(pid: int) -> float:
-    """Of a process that still runs, and of its children."""
-    parent = psutil.Process(pid)
-    return sum(sum(each.cpu_times()[:2]) for each in (parent, *parent.children(recursive=True)))
 
 
 def _ended_children_cpu_seconds() -> float:

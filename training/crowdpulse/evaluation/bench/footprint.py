@@ -5,13 +5,10 @@ from typing import Self
 
 import psutil
 
+from crowdpulse.evaluation.bench.gauges import cpu_seconds, resident_mb
 from crowdpulse.serving.cluster import Cluster
 
 CLIENT = "client"
-
-
-def resident_mb(process: psutil.Process) -> float:
-    return float(process.memory_info().rss) / 1e6
 
 
 @dataclass(frozen=True)
@@ -26,7 +23,7 @@ class Footprint:
         pids = {name: replicas[0].process.pid for name, replicas in cluster.services.items()}
         processes = {name: psutil.Process(pid) for name, pid in (pids | {CLIENT: None}).items()}
         return cls(
-            {name: sum(process.cpu_times()[:2]) for name, process in processes.items()},
+            {name: cpu_seconds(process) for name, process in processes.items()},
             {name: resident_mb(process) for name, process in processes.items()},
         )
 

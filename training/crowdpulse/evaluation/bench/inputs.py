@@ -14,13 +14,13 @@ from crowdpulse.simulation import Background, Scenario, simulate
 from crowdpulse.video.sampling import Picture
 
 FPS, TICKS_PER_SECOND = 30, 10
-LOOP_FRAMES = 4 * FPS  # forwards and then backwards, so that there is no cut
+LOOP_FRAMES = 4 * FPS  # there and back
 KEYFRAME_SECONDS = 2
 MAX_DRAWN_WIDTH_PIXELS = 640  # a larger picture is scaled up, and then gets its noise
 NOISE_LEVELS = 2.0  # the sensor's deviation, as by day
 SPARE_NOISE_ROWS = 256  # each frame takes its noise from a random row onwards
-BITS_PER_SECOND = {240: 500_000, 360: 1_000_000, 1080: 4_000_000, 2160: 16_000_000}
-"""By picture height: what cameras are commonly set to."""
+BITS_PER_SECOND = {240: 500_000, 360: 1_000_000, 720: 2_000_000, 1080: 4_000_000, 2160: 16_000_000}
+"""By picture height: what H.264 cameras are commonly set to. Decoding costs more as the rate rises."""
 SPARSE, CROWD, PACKED = 4, 25, 150  # people in view
 
 
@@ -66,10 +66,13 @@ class Studio:
         return video
 
 
-def encode_as_camera(path: Path, pictures: Iterable[Picture], fps: int, **options: str) -> Path:
-    """H.264 with no frame out of order, and a keyframe each second unless the options say otherwise."""
+def encode_as_camera(
+    path: Path, pictures: Iterable[Picture], fps: int, encoder: str = "libx264", **options: str
+) -> Path:
+    """With no frame out of order, and a keyframe each second unless the options say otherwise."""
     with av.open(f"file:{path}", "w") as output:
-        stream = output.add_stream("libx264", fps, {"preset": "veryfast", "g": str(fps), "bf": "0"} | options)
+        stream = output.add_stream(encoder, fps, {"preset": "veryfast", "g": str(fps), "bf": "0"} | options)
+        assert isinstance(stream, av.VideoStream)
         stream.codec_context.thread_count = 1
         for index, picture in enumerate(pictures):
             if not index:
@@ -97,6 +100,11 @@ def repeat(loop: Path, loop_seconds: float, path: Path, seconds: float) -> int:
     return frames
 
 
+def there_and_back(pictures: list[Picture]) -> list[Picture]:
+    """So that they loop with no cut."""
+    return pictures + pictures[-2:0:-1]
+
+
 def _coding(scene: Scene) -> dict[str, str]:
     rate = str(BITS_PER_SECOND[scene.size[1]])
     aim = {"crf": "23"} if scene.variable_rate else {"b": rate}
@@ -119,6 +127,6 @@ def _one_loop(scene: Scene) -> Iterator[Picture]:
     (width, height), rng = scene.size, np.random.default_rng(0)
     grain = NOISE_LEVELS * rng.standard_normal((height + SPARE_NOISE_ROWS, width), np.float32)
     noise = cv2.merge([np.rint(grain).astype(np.int8)] * 3)
-    for picture in forwards + forwards[-2:0:-1]:
+    for picture in there_and_back(forwards):
         own_noise = noise[rng.integers(SPARE_NOISE_ROWS) :][:height]
         yield np.asarray(cv2.add(cv2.resize(picture, scene.size), own_noise, dtype=cv2.CV_8U), np.uint8)

@@ -8,23 +8,19 @@ from statistics import median
 from crowdpulse.artifacts import Store
 from crowdpulse.client.remote import Client
 from crowdpulse.evaluation.bench.baselines import Cost, cpu_ms_each, time_baselines
-from crowdpulse.evaluation.bench.commands import (
-    family_cpu_seconds,
-    seconds_to_end,
-    seconds_to_first_line,
-    usage_of,
-)
+from crowdpulse.evaluation.bench.commands import seconds_to_end, seconds_to_first_line, usage_of
+from crowdpulse.evaluation.bench.gauges import family_cpu_seconds
 from crowdpulse.evaluation.bench.inputs import FPS, TICKS_PER_SECOND, Scene, Studio
-from crowdpulse.evaluation.bench.rig import running_site, wait_for
-from crowdpulse.evaluation.labels import COLUMNS, Label
+from crowdpulse.evaluation.bench.rig import camera_states, running_site, wait_for
+from crowdpulse.evaluation.labels import Label, write_labels
 from crowdpulse.gateway.opening import save_profile
 from crowdpulse.gateway.profile import Profile
+from crowdpulse.gateway.settings import DEFAULT_LEARN_SECONDS
 from crowdpulse.serving.catalogue import GATEWAY, stages_for
 from crowdpulse.serving.cluster import Cluster
 from crowdpulse.video.sources import open_source
 
 VIDEO_SECONDS = 60  # a whole number of loops
-LEARN_SECONDS = 10  # as `watch` does by default
 SITE_CAMERAS = 8
 SITE_SECONDS = 10.0
 STARTS = 5  # of a command that is over in a moment; the median counts
@@ -51,9 +47,8 @@ class Interfaces:
 
     def embedded(self) -> Iterator[tuple[str, Cost]]:
         labels, name = self._folder / "labels.csv", self._video.name
-        spans = (0, LEARN_SECONDS, Label.LEARN), (LEARN_SECONDS, self._seconds, Label.NORMAL)
-        rows = (COLUMNS, *((name, "bench", *span) for span in spans))
-        labels.write_text("".join(",".join(map(str, row)) + "\n" for row in rows), encoding="utf-8")
+        spans = (0, DEFAULT_LEARN_SECONDS, Label.LEARN), (DEFAULT_LEARN_SECONDS, self._seconds, Label.NORMAL)
+        write_labels(labels, ((name, "bench", *span) for span in spans))
         commands = {
             "`watch`": self._watch,
             "`watch --decisions`": [*self._watch, f"--decisions={self._folder / 'decisions.jsonl'}"],
@@ -95,8 +90,7 @@ class Interfaces:
         with running_site(self._folder, settings) as (process, page):
 
             def ticks() -> list[int]:
-                states = page.get("/api/site").json()["cameras"]
-                return [state["counts"].get("analysed_frames", 0) for state in states]
+                return [state["counts"].get("analysed_frames", 0) for state in camera_states(page)]
 
             wait_for(lambda: min(ticks()) >= TICKS_PER_SECOND, "Starting the site's cameras")
             ticks_before, cpu_before = sum(ticks()), family_cpu_seconds(process.pid)

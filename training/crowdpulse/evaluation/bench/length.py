@@ -8,11 +8,11 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from crowdpulse.evaluation.accuracy import Progress
 from crowdpulse.evaluation.bench.baselines import Cost, time_baselines
 from crowdpulse.evaluation.bench.commands import usage_of
 from crowdpulse.evaluation.bench.inputs import repeat
-from crowdpulse.evaluation.tables import markdown
+from crowdpulse.evaluation.markdown import markdown
+from crowdpulse.evaluation.progress import Progress, silent
 from crowdpulse.video.sources import open_source
 from crowdpulse.video.writer import VideoWriter
 
@@ -62,7 +62,7 @@ def measure_lengths(
     options: Sequence[str],
     folder: Path,
     lengths_seconds: Sequence[float] = LENGTHS_SECONDS,
-    progress: Progress = lambda step, share: None,
+    progress: Progress = silent,
 ) -> Lengths:
     """Loops the start of the video, in a scratch folder. Both commands are given the options."""
     loop, looped, runs = folder / "loop.mp4", folder / "looped.mp4", []

@@ -13,6 +13,7 @@ from crowdpulse.client.session import decide
 from crowdpulse.client.stream import Stream
 from crowdpulse.errors import InputError
 from crowdpulse.evaluation.bench.footprint import Footprint
+from crowdpulse.evaluation.bench.inputs import FPS, TICKS_PER_SECOND, there_and_back
 from crowdpulse.serving.cluster import Cluster
 from crowdpulse.stage.presets import DEFAULT
 from crowdpulse.v1 import decision_pb2 as pb
@@ -20,7 +21,6 @@ from crowdpulse.v1.gateway_pb2 import Checkpoint
 from crowdpulse.video.sampling import Picture, shrink
 from crowdpulse.video.sources import open_source
 
-FPS = 30
 LOOP_SECONDS = 10.0
 WARM_UP_SECONDS = 1.0
 LEAD_IN_SECONDS = 5.0  # before an incident: time for a backlog to build up
@@ -49,9 +49,7 @@ class LiveCameras:
         if not judged:
             raise InputError(f"{video} ended before learning did. Pass a longer video.")
         self._learned = Checkpoint(profile=stream.checkpoint().profile)
-        forth = _pictures(video, 0.0, LOOP_SECONDS)
-        self.calm = forth + forth[-2:0:-1]
-        """The video's start, there and back, so that it loops with no cut."""
+        self.calm = there_and_back(_pictures(video, 0.0, LOOP_SECONDS))
         self.incident: list[Picture] = []
         """The first event of a run that skips nothing, after its lead-in. Empty if there is none."""
         starts = (at for at, phase in judged if phase == pb.PHASE_START and at >= LEAD_IN_SECONDS)
@@ -79,8 +77,8 @@ class LiveCameras:
         with ExitStack() as stack:
             streams = [stack.enter_context(self.open(client)) for _ in range(count)]
             start = time.monotonic()
-            # Cameras are not in step, so their ticks are spread over one gap of three frames.
-            dues = [start + 3 * number / (count * FPS) for number in range(count)]
+            # Cameras are not in step, so their ticks are spread over the gap between two.
+            dues = [start + number / (count * TICKS_PER_SECOND) for number in range(count)]
             readers = [threading.Thread(target=read, args=(number,)) for number in range(count)]
             for reader in readers:
                 reader.start()

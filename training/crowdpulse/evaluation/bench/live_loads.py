@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from crowdpulse.client.remote import Client
-from crowdpulse.evaluation.bench.live_cameras import FPS, LEAD_IN_SECONDS, WARM_UP_SECONDS, LiveCameras
+from crowdpulse.evaluation.bench.inputs import FPS
+from crowdpulse.evaluation.bench.live_cameras import LEAD_IN_SECONDS, WARM_UP_SECONDS, LiveCameras
 from crowdpulse.serving.cluster import Cluster
 from crowdpulse.v1 import decision_pb2 as pb
 from crowdpulse.video.sampling import Picture

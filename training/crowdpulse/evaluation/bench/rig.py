@@ -16,7 +16,7 @@ import av
 import httpx
 
 from crowdpulse.errors import CrowdpulseError
-from crowdpulse.evaluation.bench.commands import PROGRAM
+from crowdpulse.serving.processes import PROGRAM
 
 PATIENCE_SECONDS = 60.0
 
@@ -155,3 +155,7 @@ def running_site(folder: Path, settings: Json) -> Iterator[tuple["subprocess.Pop
                 yield process, page
         finally:
             process.terminate()
+
+
+def camera_states(page: httpx.Client) -> list[Json]:
+    return list(page.get("/api/site").json()["cameras"])

@@ -10,24 +10,27 @@ from statistics import median
 
 import httpx
 
-from crowdpulse.evaluation.accuracy import Progress
-from crowdpulse.evaluation.bench.commands import family_cpu_seconds
+from crowdpulse.evaluation.bench.gauges import family_cpu_seconds
 from crowdpulse.evaluation.bench.inputs import FPS, TICKS_PER_SECOND, encode_as_camera
 from crowdpulse.evaluation.bench.rig import (
     Delivery,
     Json,
+    camera_states,
     published,
     rtsp_server,
     running_site,
     webhook_receiver,
 )
-from crowdpulse.evaluation.tables import markdown
+from crowdpulse.evaluation.markdown import markdown
+from crowdpulse.evaluation.progress import Progress, silent
 from crowdpulse.simulation import Behaviour, Incident, Scenario, simulate
 
 LEAD_SECONDS = 25.0  # for starting and learning
 MEASURED_SECONDS = 20.0
 SURGE_SECONDS, CALM_SECONDS = 4.0, 7.0
 MAX_LATE_SHARE = 0.01  # of a camera's frames, for it to count as held
+MIN_ANALYSED_SHARE = 0.95  # of its ticks, likewise
+DEAD = "dead"
 
 
 @dataclass(frozen=True)
@@ -35,7 +38,7 @@ class SiteSpeed:
     cameras: int
     size: str
     cameras_held: int
-    """Those that dropped under 1% of their frames, and analysed 95% of their ticks."""
+    """Those that dropped next to no frame, and analysed nearly every tick."""
     cores_used: float
     worst_decision_delay_seconds: float
     cameras_alerted: int
@@ -68,7 +71,7 @@ def measure_site(
     mediamtx: str,
     cameras: int = 16,
     size: tuple[int, int] = (320, 208),
-    progress: Progress = lambda step, share: None,
+    progress: Progress = silent,
 ) -> SiteSpeed:
     """Every camera shows the same crowd, so all alarm at once. `mediamtx` is the RTSP server's program."""
     progress("Simulating the site's cameras", 0)
@@ -79,9 +82,8 @@ def measure_site(
         url = f"rtsp://127.0.0.1:{stack.enter_context(rtsp_server(mediamtx, folder))}/crowd"
         receiver = stack.enter_context(webhook_receiver())
         dead = stack.enter_context(socket.create_server(("127.0.0.1", 0)))  # it accepts, and never answers
-        sources = {f"camera-{n}": url for n in range(cameras)} | {
-            "dead": f"rtsp://127.0.0.1:{dead.getsockname()[1]}/"
-        }
+        sources = {f"camera-{n}": url for n in range(cameras)}
+        sources[DEAD] = f"rtsp://127.0.0.1:{dead.getsockname()[1]}/"
         settings = {
             "defaults": {"learn_seconds": 10},
             "cameras": [{"id": name, "source": source} for name, source in sources.items()],
@@ -114,12 +116,10 @@ def _film(path: Path, size: tuple[int, int], onset_seconds: float) -> Path:
 def _measure_load(
     process: "subprocess.Popen[str]", page: httpx.Client, until_time: float
 ) -> tuple[int, float, float]:
+    """The cameras held, the cores used, and the worst delay in seconds."""
+
     def look() -> dict[str, Json]:
-        return {
-            camera["id"]: camera
-            for camera in page.get("/api/site").json()["cameras"]
-            if camera["id"] != "dead"
-        }
+        return {camera["id"]: camera for camera in camera_states(page) if camera["id"] != DEAD}
 
     began_at, cpu_before, looks = time.time(), family_cpu_seconds(process.pid), [look()]
     while time.time() < until_time:
@@ -132,7 +132,7 @@ def _measure_load(
 
     held = sum(
         gained(name, "late_frames") < MAX_LATE_SHARE * FPS * seconds
-        and gained(name, "analysed_frames") >= 0.95 * TICKS_PER_SECOND * seconds
+        and gained(name, "analysed_frames") >= MIN_ANALYSED_SHARE * TICKS_PER_SECOND * seconds
         for name in looks[0]
     )
     delay_seconds = max(camera["delay_seconds"] for cameras in looks for camera in cameras.values())

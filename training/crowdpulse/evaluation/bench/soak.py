@@ -10,9 +10,10 @@ from typing import Any
 import psutil
 
 from crowdpulse.client.session import decide
-from crowdpulse.evaluation.accuracy import Progress
+from crowdpulse.evaluation.bench.gauges import resident_mb
 from crowdpulse.evaluation.days import FPS, Day
-from crowdpulse.evaluation.tables import figure, markdown
+from crowdpulse.evaluation.markdown import figure, markdown
+from crowdpulse.evaluation.progress import Progress
 from crowdpulse.gateway.links import Connect
 from crowdpulse.gateway.stream import CameraStream
 from crowdpulse.report.events import EventLog, LoggedEvent
@@ -69,7 +70,7 @@ class Soak:
             for event in log.events
             if not any(_during(event, incident, AFTERMATH_SECONDS) for incident in incidents)
         )
-        self.resident_mb.append(psutil.Process().memory_info().rss / 1e6)
+        self.resident_mb.append(resident_mb(psutil.Process()))
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)

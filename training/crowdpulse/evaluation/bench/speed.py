@@ -8,11 +8,11 @@ from itertools import takewhile
 from statistics import median
 from typing import Any
 
-from crowdpulse.evaluation.accuracy import Progress
 from crowdpulse.evaluation.bench.baselines import exhaust, farneback_loop
 from crowdpulse.evaluation.bench.stopwatch import Stopwatch
 from crowdpulse.evaluation.footage import watch
-from crowdpulse.evaluation.tables import markdown
+from crowdpulse.evaluation.markdown import markdown
+from crowdpulse.evaluation.progress import Progress, silent
 from crowdpulse.gateway.links import Connect
 from crowdpulse.report.events import EventLog
 from crowdpulse.v1 import decision_pb2 as pb
@@ -63,7 +63,7 @@ def measure_speed(
     settings: StreamSettings,
     connect: Connect,
     rounds: int = 3,
-    progress: Progress = lambda step, share: None,
+    progress: Progress = silent,
 ) -> Speed:
     """The three runs take turns on each video, so that a busy machine slows them alike. The median round counts."""
     for video in videos:  # a mistyped last name should not cost minutes

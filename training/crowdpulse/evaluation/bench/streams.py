@@ -1,15 +1,16 @@
 """Many live cameras in one process, each handled a tick at a time, as in a site's worker."""
 
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
-from multiprocessing import get_context
 from pathlib import Path
 
+import psutil
+
 from crowdpulse.evaluation.bench.baselines import Cost, cpu_ms_each, exhaust, time_baselines
-from crowdpulse.evaluation.bench.commands import resident_mb
+from crowdpulse.evaluation.bench.gauges import in_new_process, resident_mb
 from crowdpulse.evaluation.bench.inputs import FPS, Scene, Studio
 from crowdpulse.gateway.links import in_process
 from crowdpulse.gateway.profile import Profile
@@ -42,10 +43,9 @@ def measure_streams(
     counts: Sequence[int] = COUNTS,
     seconds: int = TIMED_SECONDS,
 ) -> list[StreamsCost]:
-    """In a new process, where no memory that was freed earlier can hide the cameras'. The counts must rise."""
+    """The counts must rise."""
     video = studio.film(scene, len(counts) * (WARM_UP_SECONDS + seconds) + 1)
-    with ProcessPoolExecutor(1, get_context("spawn")) as process:
-        return process.submit(_add_cameras, video, list(methods), profile, counts, seconds).result()
+    return in_new_process(partial(_add_cameras, video, list(methods), profile, counts, seconds))
 
 
 def _add_cameras(
@@ -64,7 +64,7 @@ def _add_cameras(
             in_turn = zip(*cameras, strict=True)
             exhaust(islice(in_turn, WARM_UP_SECONDS * FPS))
             cost = Cost.of(cpu_ms_each(islice(in_turn, seconds * FPS)) / count, baselines)
-            mb = resident_mb()
+            mb = resident_mb(psutil.Process())
             further_mb = (mb - costs[0].resident_mb) / (count - counts[0]) if costs else None
             costs.append(StreamsCost(count, cost, mb, further_mb))
     return costs

@@ -6,13 +6,13 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from crowdpulse.evaluation.accuracy import Progress
 from crowdpulse.evaluation.bench.baselines import Cost
 from crowdpulse.evaluation.bench.inputs import PACKED, SPARSE, Scene, Studio
 from crowdpulse.evaluation.bench.interfaces import SITE_CAMERAS, Interfaces, Wait
 from crowdpulse.evaluation.bench.scenes import SceneCost, learn, measure_scene
 from crowdpulse.evaluation.bench.streams import StreamsCost, measure_streams
-from crowdpulse.evaluation.tables import figure, markdown
+from crowdpulse.evaluation.markdown import figure, markdown
+from crowdpulse.evaluation.progress import Progress, silent
 from crowdpulse.gateway.links import Connect
 from crowdpulse.v1.gateway_pb2 import StreamSettings
 
@@ -74,7 +74,7 @@ class Table:
 
 
 def measure_table(
-    folder: Path, methods: Sequence[str], connect: Connect, progress: Progress = lambda step, share: None
+    folder: Path, methods: Sequence[str], connect: Connect, progress: Progress = silent
 ) -> Table:
     """Works in a scratch folder. Streams, interfaces and waits are measured on the usual scene."""
     studio, settings = Studio(folder), StreamSettings(methods=methods)

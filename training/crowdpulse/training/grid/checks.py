@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from crowdpulse.evaluation.footage import watch
-from crowdpulse.evaluation.tables import markdown
+from crowdpulse.evaluation.markdown import markdown
 from crowdpulse.gateway.links import in_process
 from crowdpulse.scoring.models import Models
 from crowdpulse.training.grid import scenes

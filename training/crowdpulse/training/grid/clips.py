@@ -1,6 +1,5 @@
 """Simulated clips of each pattern, from any camera."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -9,6 +8,7 @@ from numpy.random import Generator
 
 from crowdpulse.simulation import Behaviour, Scenario, Trajectories, simulate
 from crowdpulse.simulation.scenario import FLOWS, RADIAL
+from crowdpulse.simulation.setting import log_uniform
 from crowdpulse.training.grid.paths import Script
 from crowdpulse.v1 import decision_pb2 as pb
 from crowdpulse.video.base import ArrayFrame
@@ -79,15 +79,15 @@ def draw_clip(rng: Generator, behaviour: Behaviour, seconds: float) -> Clip:
     """A scripted crowd, or one of the simulator's own."""
     if behaviour != Behaviour.STANDING and rng.random() < GROUP_SHARE:
         return _draw_group(rng, behaviour, min(seconds, SHORT_SECONDS))
-    radius_metres = _log_uniform(rng, RADIUS_METRES)
-    people = _log_uniform(rng, PEOPLE[behaviour])
+    radius_metres = log_uniform(rng, RADIUS_METRES)
+    people = log_uniform(rng, PEOPLE[behaviour])
     people = round(min(people, MAX_PEOPLE_PER_SQUARE_RADIUS * radius_metres**2))
     view = any_view(rng, behaviour, seconds, radius_metres)
     if behaviour in (*FLOWS, Behaviour.MILLING) and rng.random() < PACKED_SHARE:
         return Clip(
             replace(
                 view,
-                people=round(_log_uniform(rng, PACKED_PEOPLE)),
+                people=round(log_uniform(rng, PACKED_PEOPLE)),
                 seconds=min(seconds, SHORT_SECONDS),
                 extent_metres=None,
             )
@@ -109,7 +109,3 @@ def _draw_group(rng: Generator, behaviour: Behaviour, seconds: float) -> Clip:
 def draw_clips(seed: int, count: int, behaviours: tuple[Behaviour, ...], seconds: float) -> Iterator[Clip]:
     for index in range(count):
         yield draw_clip(np.random.default_rng([seed, index]), behaviours[index % len(behaviours)], seconds)
-
-
-def _log_uniform(rng: Generator, bounds: tuple[float, float]) -> float:
-    return math.exp(rng.uniform(math.log(bounds[0]), math.log(bounds[1])))

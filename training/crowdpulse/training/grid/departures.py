@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from crowdpulse.evaluation.tables import markdown
+from crowdpulse.evaluation.markdown import markdown
 from crowdpulse.features.grid.settings import SETTINGS
 from crowdpulse.stage.interface import Floats
 from crowdpulse.stage.presets import DEFAULT

@@ -11,8 +11,8 @@ from numpy.random import Generator
 from crowdpulse.errors import InputError
 from crowdpulse.evaluation.footage import Footage
 from crowdpulse.evaluation.labels import Label
+from crowdpulse.evaluation.markdown import markdown
 from crowdpulse.evaluation.sheets import Row, read_rows
-from crowdpulse.evaluation.tables import markdown
 from crowdpulse.simulation import Behaviour, Trajectories
 from crowdpulse.training.grid.checks import most_named, ticks
 from crowdpulse.training.grid.clips import NAMES, PAPER_BEHAVIOURS, PATTERN_OF, Clip, any_view

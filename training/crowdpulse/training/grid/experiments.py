@@ -9,7 +9,7 @@ from numpy.random import Generator
 from sklearn.metrics import precision_recall_fscore_support
 from sklearn.model_selection import LeaveOneGroupOut, LeaveOneOut, StratifiedKFold
 
-from crowdpulse.evaluation.tables import markdown
+from crowdpulse.evaluation.markdown import markdown
 from crowdpulse.features.grid.settings import SETTINGS
 from crowdpulse.simulation import Behaviour, Scenario
 from crowdpulse.simulation.scenario import RADIAL

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from crowdpulse.errors import InputError
 from crowdpulse.training.grid.clips import NAMES
+from crowdpulse.training.listing import visible_entries
 from crowdpulse.video.base import SourceFrame
 from crowdpulse.video.sources import open_source
 
@@ -28,19 +29,12 @@ def find_clips(root: Path) -> list[FileClip]:
         raise InputError(f"{root} is not a folder. {LAYOUT}")
     patterns = {name: pattern for pattern, name in NAMES.items()}
     clips = []
-    for folder in filter(Path.is_dir, _visible(root)):
+    for folder in filter(Path.is_dir, visible_entries(root)):
         if (pattern := patterns.get(folder.name.lower().replace("-", "_"))) is None:
             raise InputError(f"{folder} is not named after a pattern. {LAYOUT}")
-        if not (paths := _visible(folder)):
+        if not (paths := visible_entries(folder)):
             raise InputError(f"{folder} is empty. Add clips to it, or remove it.")
         clips += [FileClip(pattern, path) for path in paths]
     if len({clip.pattern for clip in clips}) < 2:
         raise InputError(f"{root} has clips of fewer than two patterns. {LAYOUT}")
     return clips
-
-
-def _visible(folder: Path) -> list[Path]:
-    try:
-        return sorted(path for path in folder.iterdir() if not path.name.startswith("."))
-    except OSError as error:
-        raise InputError(f"{folder} cannot be read: {error.strerror}.") from None

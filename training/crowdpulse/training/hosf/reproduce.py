@@ -7,8 +7,9 @@ from tempfile import TemporaryDirectory
 from crowdpulse.errors import InputError
 from crowdpulse.evaluation import simulated
 from crowdpulse.evaluation.accuracy import Evaluation, evaluate
+from crowdpulse.evaluation.markdown import figure, markdown
 from crowdpulse.evaluation.metrics import Figures, measure
-from crowdpulse.evaluation.tables import figure, figures_table, markdown
+from crowdpulse.evaluation.tables import figures_table
 from crowdpulse.evaluation.traces import fused_trace
 from crowdpulse.gateway.links import in_process
 from crowdpulse.scoring.models import Models

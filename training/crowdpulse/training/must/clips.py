@@ -10,6 +10,7 @@ import numpy as np
 
 from crowdpulse.simulation import Behaviour, Scenario, simulate
 from crowdpulse.stage.presets import PRESETS, Preset
+from crowdpulse.training.listing import visible_entries
 from crowdpulse.training.must.recipe import Recipe
 from crowdpulse.video.folders import IMAGE_SUFFIXES
 from crowdpulse.video.sampling import Picture, Ticker, shrink
@@ -67,7 +68,7 @@ def _recorded(recipe: Recipe, footage: Path) -> Iterator[Clip]:
 
 def _recordings(footage: Path) -> list[Path]:
     """A video, a folder of images, or a folder of those."""
-    entries = sorted(footage.glob("[!.]*")) if footage.is_dir() else []
+    entries = visible_entries(footage) if footage.is_dir() else []
     if not entries or any(entry.suffix.lower() in IMAGE_SUFFIXES for entry in entries):
         return [footage]
     return entries

@@ -9,7 +9,7 @@ from crowdpulse.artifacts import Artifact
 from crowdpulse.evaluation import simulated
 from crowdpulse.evaluation.accuracy import evaluate
 from crowdpulse.evaluation.labels import read_labels
-from crowdpulse.evaluation.tables import figure, markdown
+from crowdpulse.evaluation.markdown import figure, markdown
 from crowdpulse.scoring.models import Model, packaged_model
 from crowdpulse.stage.presets import DEFAULT, PAPER
 from crowdpulse.training.jobs import Job

@@ -6,9 +6,9 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
+from crowdpulse.evaluation.progress import Progress, silent
 from crowdpulse.scoring.paths.network import OUTPUT_COUNT, Network, forward, layers, to_inputs, weight_count
 from crowdpulse.stage.interface import Floats
-from crowdpulse.training.jobs import Progress
 from crowdpulse.training.paths import gravity
 
 TRAINERS = ("gslm", "lm")
@@ -78,9 +78,7 @@ def steps_within_budget(plan: Plan) -> int:
     return max(plan.iterations * step // (step + gravity.EVALUATIONS * (plan.trainer == "gslm")), 1)
 
 
-def fit(
-    features: Floats, targets: Floats, plan: Plan, seed: int, progress: Progress = lambda step, share: None
-) -> Fit:
+def fit(features: Floats, targets: Floats, plan: Plan, seed: int, progress: Progress = silent) -> Fit:
     """The same seed gives both trainers the same first weights."""
     low, high = np.percentile(features, RANGE_PERCENTILES, axis=0).astype(np.float32)
     centre, half_range = (low + high) / 2, np.maximum((high - low) / 2, np.float32(1e-3))

@@ -8,10 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
-from crowdpulse.evaluation.tables import markdown
+from crowdpulse.evaluation.markdown import markdown
+from crowdpulse.evaluation.progress import Progress
 from crowdpulse.scoring.paths.network import Network
 from crowdpulse.stage.presets import DEFAULT, PAPER
-from crowdpulse.training.jobs import Job, Progress
+from crowdpulse.training.jobs import Job
 from crowdpulse.training.options import Options
 from crowdpulse.training.paths import gslm, simulated, train
 from crowdpulse.training.paths.following import Variant

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from crowdpulse.evaluation.progress import Progress
 from crowdpulse.simulation import Behaviour, Incident, Scenario, simulate
-from crowdpulse.training.jobs import Progress
 from crowdpulse.training.paths.following import Shot, Variant, follow
 from crowdpulse.training.paths.samples import Samples
 from crowdpulse.training.paths.truth import Headings, Truth
