@@ -3,6 +3,7 @@ import re
 import socket
 import subprocess
 import sys
+import time
 from datetime import UTC, datetime
 
 import numpy as np
@@ -51,6 +52,37 @@ def test_frames_can_be_pushed(client):
     assert (offline.state, offline.detail) == (pb.STATE_BLIND, "the cable is cut")
 
 
+def test_a_capture_time_with_no_zone_is_local(client, monkeypatch, request):
+    request.addfinalizer(time.tzset)
+    with monkeypatch.context() as patch, client.watch() as stream:
+        patch.setenv("TZ", "EAST-2")
+        time.tzset()
+        stream.send(*pictures()[0], datetime(2030, 1, 2, 12))
+    assert stream.ready()[0].capture_time.ToDatetime(UTC) == datetime(2030, 1, 2, 10, tzinfo=UTC)
+
+
+def test_settings_can_be_given_as_on_the_command_line(client):
+    with client.watch(methods="hosf,place", preset="Paper") as stream:
+        assert (stream.plan.methods, stream.plan.tick_gap_seconds) == (
+            ["hosf", "place"],
+            0.001,
+        )  # every frame
+
+
+@pytest.mark.parametrize(
+    ("settings", "says"),
+    [
+        ({"learn": 3}, "no setting learn. Choose from learn_seconds"),
+        ({"preset": "fast"}, "preset cannot be used"),
+        ({"learn_seconds": "3"}, "learn_seconds cannot be used"),
+        ({"camera_id": 3}, "camera_id cannot be used"),
+    ],
+)
+def test_a_bad_setting_is_named(client, settings, says):
+    with pytest.raises(InputError, match=says):
+        client.watch(**settings)
+
+
 def test_a_checkpoint_resumes_in_a_new_stream(client):
     with client.watch(**SETTINGS) as first:
         list(first.decide(pictures()[:150]))
@@ -82,8 +114,9 @@ def test_no_gateway_is_said_at_once():
     with socket.socket() as unanswered:
         unanswered.bind(("127.0.0.1", 0))
         target = f"127.0.0.1:{unanswered.getsockname()[1]}"
-        with Client(target) as client, pytest.raises(UnavailableError, match=target):
+        with Client(target) as client, pytest.raises(UnavailableError, match=target) as caught:
             client.watch()
+    assert (str(caught.value).count(target), "refused" in str(caught.value)) == (1, True)
 
 
 def test_an_idle_stream_resumes_and_one_with_no_gateway_gives_up():

@@ -1,6 +1,7 @@
 """One open stream to one replica."""
 
 import math
+import re
 import time
 from collections.abc import Callable
 from queue import SimpleQueue
@@ -22,6 +23,8 @@ WORTH_RETRYING = {
     Code.INTERNAL,
     Code.UNKNOWN,
 }
+# What gRPC puts before the cause of a failed connection. It says nothing that `where` does not.
+PREAMBLE = re.compile(r"^failed to connect to all addresses; last error: \w+: (ipv[46]:\S+: )?")
 
 
 class BrokenCallError(UnavailableError):
@@ -33,7 +36,7 @@ class BrokenCallError(UnavailableError):
 
 
 def translated(error: grpc.RpcError, where: str) -> CrowdpulseError:
-    code, details = error.code(), (error.details() or "").partition("\n")[0]
+    code, details = error.code(), PREAMBLE.sub("", (error.details() or "").partition("\n")[0])
     if code == Code.INVALID_ARGUMENT:
         return InputError(details)
     if code in WORTH_RETRYING:

@@ -1,18 +1,20 @@
 """The way in to a gateway and its replicas."""
 
 from collections.abc import Sequence
-from typing import Self, TypedDict, Unpack
+from typing import Any, Literal, Self, TypedDict, Unpack
 from weakref import WeakSet
 
 from crowdpulse.client.connection import Connection, Gateways
 from crowdpulse.client.security import Security
 from crowdpulse.client.stream import Stream
+from crowdpulse.errors import InputError
 from crowdpulse.v1 import gateway_pb2 as pb
 from crowdpulse.v1.decision_pb2 import Zone
 from crowdpulse.v1.gateway_pb2_grpc import GatewayServiceStub
 
 DEFAULT_TARGET = "127.0.0.1:50051"
 RETRY_SECONDS = 60.0  # how long a broken stream is tried again: enough for a gateway to be restarted
+PRESETS = {"default": pb.PRESET_DEFAULT, "paper": pb.PRESET_PAPER}
 
 
 class Settings(TypedDict, total=False):
@@ -20,7 +22,7 @@ class Settings(TypedDict, total=False):
 
     learn_seconds: float
     methods: Sequence[str]
-    preset: "pb.Preset.ValueType"
+    preset: "Literal['default', 'paper'] | pb.Preset.ValueType"
     sensitivity: float
     include_overlay: bool
     include_tracks: bool
@@ -29,6 +31,24 @@ class Settings(TypedDict, total=False):
     zones: Sequence[Zone]
     lesson_id: str
     forgotten_lessons: Sequence[str]
+
+
+def _message(settings: dict[str, Any]) -> pb.StreamSettings:
+    message = pb.StreamSettings()
+    for name, value in settings.items():
+        if name not in (*Settings.__annotations__, "camera_id", "mode"):
+            raise InputError(
+                f"There is no setting {name}. Choose from {', '.join(Settings.__annotations__)}."
+            )
+        if isinstance(value, str) and name == "preset":
+            value = PRESETS.get(value.lower(), value)
+        elif isinstance(value, str) and message.DESCRIPTOR.fields_by_name[name].is_repeated:
+            value = value.split(",")  # protobuf would take each letter for a name
+        try:
+            message.MergeFrom(pb.StreamSettings(**{name: value}))
+        except (TypeError, ValueError) as error:
+            raise InputError(f"The setting {name} cannot be used: {error}. See gateway.proto.") from None
+    return message
 
 
 class Client:
@@ -50,7 +70,7 @@ class Client:
     def watch(self, camera_id: str = "", *, live: bool = False, **settings: Unpack[Settings]) -> Stream:
         """A live stream skips stale frames; any other slows its sender down."""
         mode = pb.MODE_LIVE if live else pb.MODE_LOSSLESS
-        return self.open(pb.StreamSettings(camera_id=camera_id, mode=mode, **settings))
+        return self.open(_message({"camera_id": camera_id, "mode": mode, **settings}))
 
     def open(self, settings: pb.StreamSettings) -> Stream:
         """Raises UnavailableError at once if no replica takes the stream."""

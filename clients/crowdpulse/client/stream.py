@@ -1,7 +1,7 @@
 """One camera's stream to a gateway."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Self
 
 import numpy as np
@@ -120,7 +120,8 @@ class Stream:
                 f"A picture of {picture.dtype} and shape {picture.shape} cannot be sent. "
                 "Give uint8, as (height, width) for grey or (height, width, 3) for RGB."
             )
-        return self._encoder.encode(ArrayFrame(time_seconds, capture_time, picture))
+        captured = capture_time and capture_time.astimezone(UTC)  # protobuf would take local time for UTC
+        return self._encoder.encode(ArrayFrame(time_seconds, captured, picture))
 
     def close(self) -> None:
         """Waits for the gateway to answer what was sent and save the profile. Raises if it then fails."""
