@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -58,8 +59,9 @@ def test_a_learned_profile_judges_at_once_and_a_file_leaves_it_alone(run, videos
 
 def test_watching_stores_a_first_profile(run, videos):
     camera = ("--camera", "gate-3", "--store", "store", "--methods", " Place")
-    assert "learning" in run("watch", videos / "calm.mp4", *camera).stdout
-    assert "learning" not in run("watch", videos / "short.mp4", *camera).stdout
+    first, second = (run("watch", videos / name, *camera) for name in ("calm.mp4", "short.mp4"))
+    assert ("learning" in first.stdout, "gate-3 had no profile" in first.stderr) == (True, True)
+    assert ("learning" in second.stdout, second.stderr) == (False, "")
 
 
 @pytest.mark.parametrize(
@@ -80,6 +82,11 @@ def test_a_source_that_ends_while_learning_gets_its_decisions_and_an_error(run, 
         (["watch", "empty.mp4"], "empty.mp4 is empty"),
         (["watch", "words.mp4"], "words.mp4"),
         (["watch", "calm.mp4", "--video", "calm.mp4"], "would be overwritten"),
+        (["watch", "--report", "nobody.mp4", "calm.mp4"], "nobody.mp4 is a video's name"),
+        (["watch", "calm.mp4", "--decisions", "OTHER.MKV"], "OTHER.MKV is a video's name"),
+        (["watch", "calm.mp4", "--report", "new/"], "new/ names a folder"),
+        (["watch", "calm.mp4", "--video", "-"], "Only --decisions"),
+        (["demo", "~/no such video.mp4"], str(Path.home() / "no such video.mp4")),
         (["watch", "calm.mp4", "--report", "nowhere/r.html"], "cannot be written"),
         (["watch", "calm.mp4", "--methods", "hosf,hofs"], "no method 'hofs'"),
         (["watch", "calm.mp4", "--camera", "../x"], "cannot name a camera"),
@@ -97,6 +104,15 @@ def test_bad_input_gets_one_line(run, videos, tmp_path, arguments, says):
     (line,) = result.stderr.splitlines()
     assert (result.returncode, result.stdout) == (1, "")
     assert says in line
+    assert (tmp_path / "nobody.mp4").read_bytes() == (videos / "nobody.mp4").read_bytes()
+
+
+def test_a_name_that_the_locale_cannot_spell_is_escaped(run, videos, tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    zones = "zones: [{name: Süd, polygon: [[0, 0], [1, 0], [1, 1], [0, 1]]}]"
+    (tmp_path / "zones.yaml").write_text(zones, encoding="utf-8")
+    result = run("watch", videos / "surge.mp4", "--zones", "zones.yaml", "--methods", "place")
+    assert (result.returncode, r"in S\xfcd" in result.stdout) == (0, True)
 
 
 def test_a_setting_is_also_a_variable(run, videos, monkeypatch):

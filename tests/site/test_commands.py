@@ -97,7 +97,8 @@ def test_check_tries_every_camera_and_draws_them(tmp_path):
             [*PROGRAM, "site", tmp_path / "site.yaml", "--check"], capture_output=True, text=True
         )
     good, bad, _ = result.stdout.splitlines()
-    assert (result.returncode, good, "does not exist" in bad) == (1, "ok      good: 128x96", True)
+    assert (result.returncode, good) == (1, "ok      good: 128x96")
+    assert bad == f"FAILED  bad: {tmp_path / 'missing.mp4'} does not exist. Check the path."
     assert cv2.imread(str(tmp_path / "data" / "contact-sheet.jpg")).shape == (300, 960, 3)
 
 

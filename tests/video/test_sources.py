@@ -91,3 +91,20 @@ def test_a_playlist_is_not_followed(tmp_path, address, playlist, target, name):
     (tmp_path / name).write_text(playlist.format(target.format(address)))
     with pytest.raises(InputError, match="not a video"):
         open_source(str(tmp_path / name))
+
+
+@pytest.mark.parametrize(
+    ("location", "says"),
+    [
+        ("camera.example:554/s3c", "rtsp://"),
+        ("192.0.2.7/s3c", "rtsp://"),
+        ("admin:s3c@camera.example/stream", "rtsp://"),
+        ("rtsp:/admin:s3c@camera.example", "rtsp://"),
+        ("0", "/dev/video0"),
+        ("gate 08:15.mp4", "gate 08:15.mp4 does not exist"),
+    ],
+)
+def test_a_camera_that_is_typed_like_a_file_gets_advice(location, says):
+    with pytest.raises(InputError, match=says) as caught:
+        open_source(location)
+    assert "s3c" not in str(caught.value)

@@ -11,7 +11,7 @@ from typing import Annotated, Any, Protocol
 import typer
 
 from crowdpulse.cli import options
-from crowdpulse.cli.options import option
+from crowdpulse.cli.options import flag, option
 from crowdpulse.cli.serve import quiet_grpc
 from crowdpulse.errors import InputError
 
@@ -30,24 +30,22 @@ def bench(
     videos: Annotated[
         list[str] | None, typer.Argument(metavar="[VIDEO...]", help="Default: a simulated crowd.")
     ] = None,
-    methods: options.Methods = "",
+    methods: options.Methods = None,
     rounds: Annotated[int, option("rounds", "Time the videos N times, and take the median.", "N", min=1)] = 3,
     table: Annotated[
-        bool, option("table", "Time every interface, size, crowd and number of streams. Takes minutes.")
+        bool, flag("table", "Time every interface, size, crowd and number of streams. Takes minutes.")
     ] = False,
-    long: Annotated[
-        bool, option("long", "Add time and memory over an hour of video. Takes minutes.")
-    ] = False,
+    long: Annotated[bool, flag("long", "Add time and memory over an hour of video. Takes minutes.")] = False,
     services: Annotated[
-        bool, option("services", "Add the gRPC services: cost, cameras held, recovery.")
+        bool, flag("services", "Add the gRPC services: cost, cameras held, recovery.")
     ] = False,
-    site: Annotated[bool, option("site", "Add a site of 16 RTSP cameras. Needs mediamtx.")] = False,
-    sizing: Annotated[bool, option("sizing", "Add the cost of a camera, by size and codec.")] = False,
+    site: Annotated[bool, flag("site", "Add a site of 16 RTSP cameras. Needs mediamtx.")] = False,
+    sizing: Annotated[bool, flag("sizing", "Add the cost of a camera, by size and codec.")] = False,
     soak: Annotated[
         float, option("soak", "Add this many simulated camera-hours of life.", "HOURS", min=0)
     ] = 0,
     seed: Annotated[int, option("seed", "Of the first simulated camera in --soak.", "N", min=0)] = 0,
-    as_json: Annotated[bool, option("json", "Print JSON in place of tables.")] = False,
+    as_json: Annotated[bool, flag("json", "Print JSON in place of tables.")] = False,
 ) -> None:
     """Measure speed on one core, against a plain optical-flow loop."""
     quiet_grpc()
@@ -92,7 +90,9 @@ def bench(
             "soak": (soak > 0, lambda: measure_soak(soak, seed, running, connect, progress)),
             "length": (
                 long,
-                lambda: measure_lengths(files()[0], ["--methods", methods], folder, progress=progress),
+                lambda: measure_lengths(
+                    files()[0], ["--methods", ",".join(running)], folder, progress=progress
+                ),
             ),
         }
         sections = {name: measure() for name, (wanted, measure) in parts.items() if wanted}

@@ -29,6 +29,8 @@ def demo(
         terminal.note("Simulating a square, where a cyclist cuts through and then the crowd scatters.")
         source = str(out / "crowd.mp4")
         film_crowd(source)
+    elif source.startswith("~/"):  # as most shells leave it in `make demo SOURCE=~/gate.mp4`
+        source = str(Path(source).expanduser())
     with open_source(source) as opened:
         learn_seconds = min(LEARN_SECONDS, (opened.duration_seconds or 2 * LEARN_SECONDS) / 2)
     settings = options.stream_settings(learn_seconds=learn_seconds, sensitivity=1, include_overlay=True)

@@ -11,6 +11,22 @@ from crowdpulse.report.output import Output
 from crowdpulse.video.sources import Source
 
 STANDARD_OUTPUT = Path("-")
+VIDEO_SUFFIXES = (
+    ".mp4",
+    ".m4v",
+    ".mov",
+    ".mkv",
+    ".webm",
+    ".avi",
+    ".ts",
+    ".mts",
+    ".mpg",
+    ".flv",
+    ".wmv",
+    ".dav",
+    ".h264",
+    ".h265",
+)
 
 
 @dataclass(frozen=True)
@@ -26,6 +42,7 @@ class Destinations:
 
     def check(self, source: Path) -> None:
         """Opening an output empties it, so none may be the source, or another output."""
+        self._check_kinds()
         taken = [source]
         for path in filter(None, (self.decisions, self.report, self.video)):
             for other in taken:
@@ -35,6 +52,17 @@ class Destinations:
                     what = "the source" if other is source else "another output"
                     raise InputError(f"{path} is also {what}, and would be overwritten. Choose another path.")
             taken.append(path)
+
+    def _check_kinds(self) -> None:
+        if STANDARD_OUTPUT in (self.report, self.video):
+            raise InputError("Only --decisions can go to standard output. Give a file's name in place of -.")
+        for name, path in (("decisions", self.decisions), ("report", self.report)):
+            if (
+                path and path.suffix.lower() in VIDEO_SUFFIXES
+            ):  # as when `--report *.mp4` leaves out the report's name
+                raise InputError(
+                    f"{path} is a video's name, and --{name} writes text. Give it a name of its own."
+                )
 
     def open(self, stack: ExitStack, source: Source, sensitivity: float) -> list[Output]:
         outputs: list[Output] = []

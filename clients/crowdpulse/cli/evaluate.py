@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from crowdpulse.cli import options
-from crowdpulse.cli.options import option
+from crowdpulse.cli.options import flag, option
 from crowdpulse.errors import InputError
 
 if TYPE_CHECKING:
@@ -20,22 +20,22 @@ def evaluate(
     kinds: Annotated[
         list[str] | None, typer.Argument(metavar="[KIND...]", help="With --disturb. Default: every kind.")
     ] = None,
-    methods: options.Methods = "",
+    methods: options.Methods = None,
     preset: options.Preset = options.PresetName.DEFAULT,
     sensitivity: options.Sensitivity = 1,
     model: options.Model = None,
     store: options.Store = None,
     fps: options.Fps = None,
-    as_json: Annotated[bool, option("json", "Print JSON in place of a table.")] = False,
+    as_json: Annotated[bool, flag("json", "Print JSON in place of a table.")] = False,
     roc: Annotated[Path | None, option("roc", "Draw the ROC curves.", "FILE.svg")] = None,
     disturb: Annotated[
-        bool, option("disturb", "Add rain, shake, flicker and the like to the footage.")
+        bool, flag("disturb", "Add rain, shake, flicker and the like to the footage.")
     ] = False,
     strength: Annotated[
         list[float] | None, option("strength", "With --disturb. Default: 1 (mild) and 2 (strong).", "X")
     ] = None,
     breaking: Annotated[
-        bool, option("breaking", "With --disturb, search for the strength at which each kind breaks.")
+        bool, flag("breaking", "With --disturb, search for the strength at which each kind breaks.")
     ] = False,
 ) -> None:
     """Measure accuracy on labelled footage, as it is or disturbed."""

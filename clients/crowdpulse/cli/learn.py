@@ -11,7 +11,7 @@ def learn(
     sources: Annotated[list[str], typer.Argument(metavar="SOURCE...", help="Recordings of normal life.")],
     camera: Annotated[str, options.option("camera", "The camera that they come from.", "ID")],
     store: options.Store = None,
-    methods: options.Methods = "",
+    methods: options.Methods = None,
     preset: options.Preset = options.PresetName.DEFAULT,
     fps: options.Fps = None,
 ) -> None:

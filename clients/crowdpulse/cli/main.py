@@ -2,6 +2,8 @@
 
 import os
 import sys
+from io import TextIOWrapper
+from typing import Annotated
 
 import typer
 
@@ -21,6 +23,7 @@ app = typer.Typer(
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["--help", "-h"]},
 )
 for command in (watch, learn, demo, serve, site, evaluate, bench, train, reproduce):
     app.command()(command)
@@ -28,7 +31,26 @@ app.add_typer(models.app, name="models")
 app.add_typer(profiles.app, name="profiles")
 
 
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"crowdpulse {version('crowdpulse')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _program(
+    version: Annotated[
+        bool, typer.Option("--version", metavar="", help="Print the version.", callback=_print_version)
+    ] = False,
+) -> None:
+    pass
+
+
 def main() -> None:
+    if isinstance(sys.stdout, TextIOWrapper):  # a name that the locale cannot spell must not end a run
+        sys.stdout.reconfigure(errors="backslashreplace")
     # BLAS starts its pool on import, before anything could limit it.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:

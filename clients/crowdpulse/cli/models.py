@@ -24,9 +24,17 @@ app = typer.Typer(
     help="List, promote, roll back and move the models that all cameras share.", no_args_is_help=True
 )
 
-Name = Annotated[str, typer.Argument(metavar="NAME", help="Such as grid, paths, must or grid-paper.")]
+Name = Annotated[
+    str,
+    typer.Argument(metavar="NAME", help="Such as grid, paths, must or grid-paper.", callback=options.lowered),
+]
 Reference = Annotated[
-    str, typer.Argument(metavar="NAME[@VERSION]", help="A number, or 'packaged'. Default: the current one.")
+    str,
+    typer.Argument(
+        metavar="NAME[@VERSION]",
+        help="A number, or 'packaged'. Default: the current one.",
+        callback=options.lowered,
+    ),
 ]
 File = Annotated[Path, typer.Argument(metavar="FILE")]
 
@@ -52,7 +60,15 @@ def show(reference: Reference, store: options.Store = None) -> None:
 @app.command()
 def promote(
     name: Name,
-    version: Annotated[str, typer.Argument(metavar="VERSION", help="A number, or 'packaged'.")],
+    version: Annotated[
+        str,
+        typer.Argument(
+            metavar="VERSION",
+            help="A number, or 'packaged'. NAME@VERSION does too.",
+            callback=options.lowered,
+            show_default=False,
+        ),
+    ] = "",
     store: options.Store = None,
     held_out: Annotated[
         str | None, option("held-out", "Only if no worse on this set.", "LABELS.csv|simulated")
@@ -62,6 +78,10 @@ def promote(
     from crowdpulse.artifacts import Store
     from crowdpulse.scoring.models import Models, method_and_preset
 
+    if not version:
+        name, _, version = name.partition("@")
+    if not version:
+        raise InputError(f"Say which version of {name} to promote. crowdpulse models list shows them.")
     opened, (method, preset), number = Store(store), method_and_preset(name), _number(version)
     Models(opened).numbered(method, preset, number)
     if number is None and held_out:

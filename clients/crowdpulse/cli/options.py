@@ -28,6 +28,15 @@ def option(name: str, help_text: str, metavar: str | None = None, **more: Any) -
     )
 
 
+def flag(name: str, help_text: str) -> Any:
+    """Without the empty metavar, the help would show it as taking a <bool>."""
+    return option(name, help_text, "")
+
+
+def lowered(text: str) -> str:
+    return text.lower()
+
+
 Store = Annotated[
     str | None,
     option(
@@ -37,7 +46,7 @@ Store = Annotated[
     ),
 ]
 Methods = Annotated[
-    str, option("methods", "Methods to run, such as hosf,place. Default: all.", "A,B", show_default=False)
+    list[str] | None, option("methods", "Methods to run, such as hosf,place. Default: all.", "A,B")
 ]
 Preset = Annotated[
     PresetName, option("preset", "'paper' runs each method as published, slowly.", case_sensitive=False)
@@ -59,9 +68,17 @@ def use_device(device: DeviceName) -> None:
     os.environ["CROWDPULSE_DEVICE"] = device.value
 
 
+def method_names(given: list[str] | None) -> list[str]:
+    """From each --methods, with commas or spaces between. Empty stands for all."""
+    names = " ".join(given or ()).lower().replace(",", " ").split()
+    return [] if names == ["all"] else names
+
+
 def stream_settings(
-    methods: str = "", preset: PresetName = PresetName.DEFAULT, **fields: Any
+    methods: list[str] | None = None, preset: PresetName = PresetName.DEFAULT, **fields: Any
 ) -> "StreamSettings":
     from crowdpulse.v1.gateway_pb2 import Preset, StreamSettings
 
-    return StreamSettings(methods=methods.split(","), preset=Preset.Value(f"PRESET_{preset.name}"), **fields)
+    return StreamSettings(
+        methods=method_names(methods), preset=Preset.Value(f"PRESET_{preset.name}"), **fields
+    )

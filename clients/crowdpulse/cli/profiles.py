@@ -17,8 +17,11 @@ def list_profiles(store: options.Store = None) -> None:
     from crowdpulse.artifacts import Store
     from crowdpulse.cli.shelves import print_shelf
 
-    shelf = Store(store).profiles
-    print_shelf(shelf, "CAMERA", dict.fromkeys(shelf.names(), "none"))
+    opened = Store(store)
+    cameras = opened.profiles.names()
+    print_shelf(opened.profiles, "CAMERA", dict.fromkeys(cameras, "none"))
+    if not cameras:
+        typer.echo(f"There is no profile in {opened.location}. A site keeps its own in DATA/store.", err=True)
 
 
 @app.command()

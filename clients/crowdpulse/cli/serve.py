@@ -1,14 +1,20 @@
 """`crowdpulse serve`, and the options with which other commands reach a service."""
 
+import errno
 import os
+import socket
 from enum import StrEnum, auto
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from crowdpulse.cli import options
-from crowdpulse.cli.options import option
+from crowdpulse.cli.options import flag, option
+from crowdpulse.errors import InputError
+
+if TYPE_CHECKING:
+    from crowdpulse.client.addresses import Address
 
 
 class LogLevel(StrEnum):
@@ -19,9 +25,9 @@ class LogLevel(StrEnum):
 
 
 Token = Annotated[str | None, option("token", "The bearer token. Prefer CROWDPULSE_TOKEN.", "TEXT")]
-Tls = Annotated[bool, option("tls", "Call with TLS, and trust the public authorities.")]
+Tls = Annotated[bool, flag("tls", "Call with TLS, and trust the public authorities.")]
 TlsCa = Annotated[Path | None, option("tls-ca", "Call with TLS, and trust these certificates.", "FILE")]
-Insecure = Annotated[bool, option("insecure", "Allow plain text, and no token, beyond this machine.")]
+Insecure = Annotated[bool, flag("insecure", "Allow plain text, and no token, beyond this machine.")]
 
 
 def serve(
@@ -39,7 +45,7 @@ def serve(
     stage: Annotated[
         list[str] | None, option("stage", "Where the gateway finds a stage's replicas.", "NAME=HOST:PORT,...")
     ] = None,
-    methods: options.Methods = "",
+    methods: options.Methods = None,
     store: options.Store = None,
     device: options.Device = options.DeviceName.AUTO,
     token: Token = None,
@@ -74,7 +80,6 @@ def serve(
     from crowdpulse.artifacts import Store
     from crowdpulse.client.addresses import Address
     from crowdpulse.client.security import Security
-    from crowdpulse.errors import InputError
     from crowdpulse.serving import catalogue
     from crowdpulse.serving.config import Limits, Listener
     from crowdpulse.serving.logs import log_as_json
@@ -92,18 +97,31 @@ def serve(
         Limits(max_streams, idle_seconds, drain_seconds, max_stream_seconds, deadline_seconds),
         Store(store),
     )
-    stages = catalogue.stages_for(methods.split(","))
+    stages = catalogue.stages_for(options.method_names(methods))
     use_one_thread()
     log_as_json(name, log_level)
     runner.stop_on_signals(with_parent)
     if service is None and stage:
         raise InputError("--stage names services that run elsewhere. Use it with: crowdpulse serve gateway")
     if service is None:
+        _check_free(address)
         runner.run_all(stages, log_level)
     elif name == catalogue.GATEWAY:
         runner.run_gateway(stage_targets(stage or (), stages), security)
     else:
         runner.run_stage(name)
+
+
+def _check_free(address: "Address") -> None:
+    """The gateway listens last, after each stage has started and had its own complaint."""
+    family = socket.AF_INET6 if ":" in address.host else socket.AF_INET
+    try:
+        socket.create_server((address.host, address.port), family=family).close()
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            raise InputError(
+                f"{address} is in use. Stop what serves there, or pass another --listen."
+            ) from None
 
 
 def quiet_grpc() -> None:

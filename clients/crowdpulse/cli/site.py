@@ -26,10 +26,12 @@ RESUME_SECONDS = 20.0  # after this a broken stream is reported, and opened afre
 def site(
     file: Annotated[Path, typer.Argument(metavar="SITE.yaml", help="The cameras, and where alerts go.")],
     check: Annotated[
-        bool, typer.Option("--check", help="Try every camera once, write a contact sheet, and stop.")
+        bool,
+        typer.Option("--check", metavar="", help="Try every camera once, write a contact sheet, and stop."),
     ] = False,
     store: Annotated[
-        str | None, options.option("store", "Unless the file names one. Default: in its data folder.", "DIR")
+        str | None,
+        options.option("store", "Unless the file names one. Default: in its data folder.", "DIR|URL"),
     ] = None,
     token: serve.Token = None,
     tls: serve.Tls = False,

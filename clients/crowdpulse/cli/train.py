@@ -7,25 +7,27 @@ import typer
 
 from crowdpulse.cli import options
 from crowdpulse.cli.models import gated_promotion, write_model
-from crowdpulse.cli.options import option
+from crowdpulse.cli.options import flag, option
 from crowdpulse.errors import InputError
 
 if TYPE_CHECKING:
     from crowdpulse.training.held_out import HeldOutSet
 
 Seed = Annotated[int, option("seed", "The same seed gives the same result.", "N", min=0)]
-Quick = Annotated[bool, option("quick", "A short run, to check that everything works.")]
+Quick = Annotated[bool, flag("quick", "A short run, to check that everything works.")]
 Settings = Annotated[
     list[str] | None, option("set", "A setting of the method's own; see its page.", "NAME=VALUE")
 ]
 
 
 def train(
-    method: Annotated[str, typer.Argument(metavar="METHOD", help="grid, paths or must.")],
+    method: Annotated[
+        str, typer.Argument(metavar="METHOD", help="grid, paths or must.", callback=options.lowered)
+    ],
     data: Annotated[Path | None, option("data", "Your own footage. Default: the simulator.", "PATH")] = None,
     seed: Seed = 0,
     promote: Annotated[
-        bool, option("promote", "Make it current, if it is no worse on the held-out set.")
+        bool, flag("promote", "Make it current, if it is no worse on the held-out set.")
     ] = False,
     held_out: Annotated[
         str | None, option("held-out", "The set for --promote. Default: simulated.", "LABELS.csv|simulated")
@@ -90,7 +92,9 @@ def _gate(promote: bool, held_out: str | None, data: Path | None) -> "HeldOutSet
 
 
 def reproduce(
-    method: Annotated[str, typer.Argument(metavar="METHOD", help="grid, hosf, paths or must.")],
+    method: Annotated[
+        str, typer.Argument(metavar="METHOD", help="grid, hosf, paths or must.", callback=options.lowered)
+    ],
     footage: Annotated[
         Path | None, option("footage", "The folder of real data sets, if you have them.", "DIR")
     ] = None,

@@ -1,12 +1,23 @@
 """`crowdpulse watch`."""
 
+import os
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from crowdpulse.cli import options, serve
-from crowdpulse.cli.options import option
+from crowdpulse.cli.options import flag, option
+from crowdpulse.errors import InputError
+
+
+def _output(name: str, help_text: str, metavar: str) -> Any:
+    def to_path(text: str) -> Path:
+        if text.endswith(("/", os.sep)):  # Path would drop the slash, and a file would get the folder's name
+            raise InputError(f"{text} names a folder. Give --{name} a file's name.")
+        return Path(text)
+
+    return option(name, help_text, metavar, parser=to_path)
 
 
 def watch(
@@ -17,11 +28,11 @@ def watch(
         ),
     ],
     decisions: Annotated[
-        Path | None, option("decisions", "Write a JSON line for each frame.", "FILE|-")
+        Path | None, _output("decisions", "Write a JSON line for each frame.", "FILE|-")
     ] = None,
-    report: Annotated[Path | None, option("report", "Write a report.", "FILE.html")] = None,
+    report: Annotated[Path | None, _output("report", "Write a report.", "FILE.html")] = None,
     video: Annotated[
-        Path | None, option("video", "Write the video with its verdicts drawn on.", "FILE.mp4")
+        Path | None, _output("video", "Write the video with its verdicts drawn on.", "FILE.mp4")
     ] = None,
     camera: Annotated[
         str | None, option("camera", "Use this camera's profile, or store a first one.", "ID")
@@ -30,13 +41,13 @@ def watch(
     learn: Annotated[
         float, option("learn", "Without a profile, learn from the first SECONDS.", "SECONDS")
     ] = 10,
-    methods: options.Methods = "",
+    methods: options.Methods = None,
     preset: options.Preset = options.PresetName.DEFAULT,
     sensitivity: options.Sensitivity = 1,
     fps: options.Fps = None,
     model: options.Model = None,
     tracks: Annotated[
-        bool, option("tracks", "Add the track of each person to the decisions and the video.")
+        bool, flag("tracks", "Add the track of each person to the decisions and the video.")
     ] = False,
     zones: Annotated[
         Path | None, option("zones", "Zones to name or ignore, as a site's camera has them.", "FILE.yaml")
@@ -46,7 +57,7 @@ def watch(
         str,
         option("password", "The camera's password. Prefer CROWDPULSE_PASSWORD.", "TEXT", show_default=False),
     ] = "",
-    udp: Annotated[bool, option("udp", "Receive RTSP over UDP, in place of TCP.")] = False,
+    udp: Annotated[bool, flag("udp", "Receive RTSP over UDP, in place of TCP.")] = False,
     server: Annotated[
         str | None,
         option("server", "Use this gateway, and its store. Default: run in this process.", "HOST:PORT"),

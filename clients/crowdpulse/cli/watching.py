@@ -96,6 +96,8 @@ def _watch(
     _warn(source, session)
     if not log.judged_seconds and last.state not in (pb.STATE_NORMAL, pb.STATE_ALARM):
         raise _nothing_judged(source.name, log, last, settings.learn_seconds)
+    if session.plan.saves_profile:  # so that a mistyped id does not pass for a camera that was learned
+        terminal.note(f"{settings.camera_id} had no profile. It now has one, learned from {source.name}.")
     terminal.print_events(log, destinations.summary)
 
 

@@ -36,6 +36,7 @@ class LiveSource(Source):
         """`keep` is given the compressed video, on the thread that reads the frames."""
         self.name, self.fps = location.name, UNSTATED_FPS
         self._feed, self._keep = Feed(location, loop), keep
+        self._is_file = not (location.scheme or location.is_device)
         self._connection: _Connection | None = None
         self._converter = VideoReformatter()
         self._stopped = False
@@ -50,6 +51,10 @@ class LiveSource(Source):
     def connect(self) -> None:
         """Waits for the first attempt, and raises if it failed."""
         self._feed.wait_for_first_attempt()
+        if (
+            self._feed.track is None and self._is_file and self._feed.problem
+        ):  # it names the file and the cure
+            raise UnavailableError(f"{self._feed.problem}.")
         if self._feed.track is None:
             raise UnavailableError(f"{self.name} gives no video: {self._feed.problem}. Check the source.")
         self.fps = self._feed.track.fps

@@ -1,5 +1,6 @@
 """Opens whatever the user names as a recording."""
 
+import re
 import stat
 from pathlib import Path
 
@@ -13,6 +14,8 @@ from crowdpulse.video.locations import URL_SCHEME
 __all__ = ["ArrayFrame", "Source", "SourceFrame", "open_source"]
 
 ADVICE = "Pass a video file or a folder of images."
+# A login, a host and port, or an IPv4 address, with no scheme before it.
+BARE_ADDRESS = re.compile(r"[^/\\]{2,}:.*@|([\w.-]+:\d+|\d+(\.\d+){3})(/|$)")
 
 
 def open_source(location: str, fps: float | None = None) -> Source:
@@ -27,9 +30,17 @@ def open_source(location: str, fps: float | None = None) -> Source:
     try:
         return _open_path(Path(location), fps)
     except FileNotFoundError:
-        raise InputError(f"{location} does not exist. Check the path.") from None
+        raise InputError(_missing(location)) from None
     except OSError as error:
         raise InputError(f"{location} cannot be read: {error.strerror}.") from None
+
+
+def _missing(location: str) -> str:
+    if BARE_ADDRESS.match(location):  # not quoted, as it may hold a password
+        return "The source is not a file that exists. Start a camera's address with rtsp:// or http://."
+    if location.isdecimal():
+        return f"{location} does not exist. Check the path; a USB camera's is /dev/video{location}."
+    return f"{location} does not exist. Check the path."
 
 
 def _open_path(path: Path, fps: float | None) -> Source:
