@@ -8,9 +8,11 @@ PROTOC := $(BIN)/python -m grpc_tools.protoc -I protos \
 
 setup: .venv/installed
 
+# pip compiles no bytecode for an editable install, and Python may be set not to write it.
 .venv/running: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint requirements-dev.txt --editable .
+	$(BIN)/python -m compileall -q protos services clients training
 	touch $@
 
 # torch is left out of the lock, which would otherwise pull in CUDA on every Linux machine.

@@ -20,6 +20,9 @@ FROM ${BASE_IMAGE} AS base
 RUN useradd --uid 10001 --user-group --no-create-home --home-dir /tmp --shell /usr/sbin/nologin crowdpulse \
     && install -d -o crowdpulse -g crowdpulse /store /data \
     && python3 -m venv /opt/venv
+# The official base ships its standard library without bytecode, and a container cannot write any, so every start
+# would compile it again. pip compiles what it installs.
+RUN python3 -m compileall -q -x '/(tests?|site-packages)/' "$(python3 -c 'import os; print(os.path.dirname(os.__file__))')"
 ENV PATH=/opt/venv/bin:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin \
     HOME=/tmp \
     PYTHONUNBUFFERED=1 \

@@ -50,6 +50,8 @@ def build_base(buildah, debootstrap):
     )
     for unused in ("var/cache/apt", "var/lib/apt/lists", "usr/share/doc", "usr/share/locale"):
         shutil.rmtree(root / unused)  # vfs copies the whole image at every stage
+    for bytecode in list(root.glob("usr/lib/python3*/**/__pycache__")):
+        shutil.rmtree(bytecode)  # the official base has none
     buildah("commit", "--rm", container, "base")
 
 

@@ -85,6 +85,15 @@ def test_watch_runs_in_the_image_as_its_own_user(image, clips):
     assert not (packages / "torch").exists()
 
 
+def test_a_start_in_the_image_compiles_nothing(image):
+    check = (
+        "import os, sys, crowdpulse.cli.watching, crowdpulse.serving.running, crowdpulse.site.running;"
+        "cached = [getattr(module, '__dict__', {}).get('__cached__') for module in list(sys.modules.values())];"
+        "print([path for path in cached if path and not os.path.exists(path)])"
+    )
+    assert image.buildah("run", image.container, "--", "python3", "-B", "-c", check) == "[]"
+
+
 def test_compose_starts_a_working_system(engine, image, clips, program, tmp_path):
     services = compose_services(program)
     specs = {
