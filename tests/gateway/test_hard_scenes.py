@@ -9,7 +9,7 @@ import pytest
 
 from crowdpulse.evaluation.days import Day
 from crowdpulse.evaluation.disturbances import Disturbance
-from crowdpulse.simulation import Behaviour, Incident, Scenario, Trajectories, simulate
+from crowdpulse.simulation import Background, Behaviour, Incident, Scenario, Trajectories, simulate
 from crowdpulse.video.base import ArrayFrame
 from tests.scenes import clip, events, learned, states, watch
 
@@ -100,3 +100,27 @@ def test_the_camera_moves_behind_a_crowd_that_fills_the_picture(normal, kind):
     disturbance = Disturbance(kind, start_seconds=14, duration_seconds=6 if kind == "shake" else None, seed=3)
     (event,) = events(watch(disturbance.apply(frames), profile))
     assert 18 <= event.start_seconds + 10 <= 19
+
+
+def test_a_crowd_that_leaves_plain_ground_does_not_blind_the_camera():
+    square = {
+        "fps": 10,
+        "person_pixels": 32,
+        "tilt_degrees": 35,
+        "background": Background.PAVING,
+        "colour": False,
+    }
+    profile = learned(filmed(Scenario(1, 11.5, people=100, **square)))
+    assert states(watch(filmed(Scenario(1, 4, people=4, **square)), profile), 0.5) == {"NORMAL"}
+
+
+@pytest.mark.parametrize("phase", [0, 1])
+def test_a_padded_slow_camera_learns_the_size_of_people_and_its_view(phase):
+    pictures = [frame.picture for frame in clip()[:120:2] for _ in range(2)][phase:]
+    profile = learned([ArrayFrame(index / 10, None, picture) for index, picture in enumerate(pictures)])
+    (motion,) = profile.parts["motion"]
+    blobs, looks = (
+        next(a for key, a in motion.arrays.items() if key.endswith(name)) for name in ("blobs", "looks")
+    )
+    assert blobs.sum() > 50
+    assert looks[0] >= 4

@@ -3,10 +3,9 @@
 import cv2
 import numpy as np
 
-from crowdpulse.motion.records import DIRECTIONS, Particles, direction_sector
-from crowdpulse.stage.interface import Arrays, Floats, Indices
+from crowdpulse.motion.records import DIRECTIONS, PLACES, Particles, place_bins
+from crowdpulse.stage.interface import Arrays, Floats
 
-PLACES = (12, 16)
 MAX_LESSONS = 500
 MIN_PARTICLES = 4  # in one place, direction and tick: fewer may be stray vectors
 
@@ -49,10 +48,3 @@ class Excuses:
     def restore(self, arrays: Arrays) -> None:
         self._lessons = {key.partition("/")[2]: arrays[key].copy() for key in sorted(arrays)}
         self._refit()
-
-
-def place_bins(particles: Particles) -> tuple[Indices, Indices, Indices]:
-    """Each particle's row and column among PLACES, and its direction."""
-    rows = particles.rows * PLACES[0] // particles.grid_rows
-    cols = particles.cols * PLACES[1] // particles.grid_cols
-    return rows, cols, direction_sector(particles.velocity)

@@ -10,6 +10,8 @@ from crowdpulse.video.sampling import Picture
 MIN_CONTRAST_LEVELS = 2.5
 MIN_SHARPNESS_OF_USUAL = 0.45
 SHARPNESS_MEMORY_SECONDS = 30.0
+CLOCK_SHARE = 0.15
+SPOT_CELLS = (3, 3)
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,23 +21,28 @@ class Exposure:
     brightness: float
     contrast: float
     detail: float
+    sharpest: float
+    """The detail of the sharpest spot, clear of the top and bottom, where a clock may be burnt in."""
 
     @staticmethod
     def of(cells: Picture) -> "Exposure":
         mean, deviation = cv2.meanStdDev(cells)
-        detail = cv2.norm(cv2.Laplacian(cells, cv2.CV_16S), cv2.NORM_L1) / cells.size
-        return Exposure(mean.item(), deviation.item(), detail)
+        detail, margin = cv2.convertScaleAbs(cv2.Laplacian(cells, cv2.CV_16S)), int(CLOCK_SHARE * len(cells))
+        sharpest = cv2.minMaxLoc(cv2.blur(detail[margin:-margin], SPOT_CELLS))[1]
+        return Exposure(mean.item(), deviation.item(), cv2.mean(detail)[0], sharpest)
 
 
 class LensWatch:
     def __init__(self) -> None:
-        self.usual_sharpness = np.zeros(2)
-        """Detail over contrast, which haze leaves alone, and over brightness, which patchy light does."""
+        self.usual_sharpness = np.zeros(3)
+        """Detail over contrast, which haze leaves alone; over brightness, which patchy light does; and the
+        sharpest spot over brightness, which a crowd that leaves plain ground does, while anyone is in view."""
 
     def obscured(self, exposure: Exposure, elapsed_seconds: float) -> bool:
-        """A cover or a blur lowers both kinds of sharpness."""
+        """A cover or a blur lowers all three kinds of sharpness."""
+        contrast, brightness = max(exposure.contrast, 1), max(exposure.brightness, 1)
         now = np.array(
-            [exposure.detail / max(exposure.contrast, 1), exposure.detail / max(exposure.brightness, 1)]
+            [exposure.detail / contrast, exposure.detail / brightness, exposure.sharpest / brightness]
         )
         usual = self.usual_sharpness
         if exposure.contrast < MIN_CONTRAST_LEVELS or all(now < MIN_SHARPNESS_OF_USUAL * usual):

@@ -25,7 +25,7 @@ MAX_WIDTH_SHARE = 0.5  # of the picture: a crowd that fills it is one blob too
 MIN_SIDEWAYS = 0.65
 """The share of its speed that is one sideways motion. A column of people is tall too, but moves along itself."""
 ENTRY_SHARE = 0.15  # of the picture's width, at each side
-MEMORY_TICKS = 8  # its outline breaks up as it passes others, or something of its own shade
+MEMORY_SECONDS = 0.85  # its outline breaks up as it passes others, or something of its own shade
 MARGIN_CELLS = 3
 JOIN = np.ones((3, 3), np.uint8)
 
@@ -59,19 +59,24 @@ class Looming:
 
     def __init__(self) -> None:
         self._body: _Body | None = None
-        self._unseen_ticks = 0
+        self._unseen_seconds = 0.0
 
-    def magnification(
+    def age(self, elapsed_seconds: float) -> None:
+        self._unseen_seconds += elapsed_seconds
+        if self._unseen_seconds > MEMORY_SECONDS:
+            self._body = None
+
+    def watch(
         self, particles: Particles, usual_speed: Floats, pair: Pair, body_height_by_row: Floats
-    ) -> Floats | None:
-        """(n,), how many times larger than the map expects the body around each particle is; None if none is."""
+    ) -> None:
         seen = _tall_crosser(particles, particles.speed > FAST * usual_speed, pair.change, body_height_by_row)
-        body = self._body and self._body.after(pair.span_seconds)
-        if seen and (seen.overlaps(body) if body else seen.enters(particles.grid_cols)):
-            body, self._unseen_ticks = seen, 0
-        self._unseen_ticks += 1
-        self._body = body if self._unseen_ticks <= MEMORY_TICKS else None
-        if body is None:
+        self._body = self._body and self._body.after(pair.span_seconds)
+        if seen and (seen.overlaps(self._body) if self._body else seen.enters(particles.grid_cols)):
+            self._body, self._unseen_seconds = seen, 0.0
+
+    def magnification(self, particles: Particles, body_height_by_row: Floats) -> Floats | None:
+        """(n,), how many times larger than the map expects the body around each particle is; None if none is."""
+        if (body := self._body) is None:
             return None
         within = (particles.cols >= body.left) & (particles.cols < body.right) & (particles.rows >= body.top)
         times = within * np.float32(body.height) / body_height_by_row[particles.rows]

@@ -14,9 +14,9 @@ from crowdpulse.stage.learned import Learned, restore_parts, snapshot_parts
 from crowdpulse.stage.lessons import Lessons
 from crowdpulse.video.sampling import Picture
 
-BLOBS_EVERY_TICKS = 2
-LATER_BLOBS_EVERY_TICKS = 10
-LANDMARKS_EVERY_TICKS = 10
+BLOBS_EVERY_PAIRS = 2
+LATER_BLOBS_EVERY_PAIRS = 10
+LANDMARKS_EVERY_PAIRS = 10
 
 
 class Outlook:
@@ -26,6 +26,7 @@ class Outlook:
         self._scene = SceneMap(grid_shape)
         self._excuses = Excuses()
         self._looming = Looming()
+        self._pairs = 0
         self._settings = settings
         self._parts: dict[str, Learned] = {
             "scene": self._scene,
@@ -37,13 +38,14 @@ class Outlook:
     def place(self, reading: Reading, elapsed_seconds: float, view: int) -> Motion:
         """The reading, with what is known of the scene at each particle."""
         scene, particles = self._scene, reading.particles
+        self._looming.age(elapsed_seconds)
         if len(particles) == 0:
             return self._nobody(reading, elapsed_seconds, view)
         body_height, usual_speed = scene.body_height[particles.rows], scene.usual_speed(particles)
         if reading.pair:
-            times = self._looming.magnification(particles, usual_speed, reading.pair, scene.body_height)
-            if times is not None:
-                body_height, usual_speed = body_height * times, usual_speed * times
+            self._looming.watch(particles, usual_speed, reading.pair, scene.body_height)
+        if (times := self._looming.magnification(particles, scene.body_height)) is not None:
+            body_height, usual_speed = body_height * times, usual_speed * times
         excused_speed = self._excuses.speed(particles)
         if excused_speed is not None:
             usual_speed = np.maximum(usual_speed, excused_speed)
@@ -88,18 +90,15 @@ class Outlook:
         if not self.lessons.wanted:
             return
         self.lessons.count(motion.seen_seconds, motion.moving)
-        if reading.pair:
+        if pair := reading.pair:
+            self._pairs += 1  # not ticks, of which every other may be a repeat
             sized = (
-                tick.index % (LATER_BLOBS_EVERY_TICKS if motion.settled else BLOBS_EVERY_TICKS) == 0
+                self._pairs % (LATER_BLOBS_EVERY_PAIRS if motion.settled else BLOBS_EVERY_PAIRS) == 1
                 and motion.moving
             )
-            blobs = (
-                blob_counts(motion.particles.select(motion.scenery < 0.5), reading.pair.change)
-                if sized
-                else None
-            )
-            cells = reading.pair.cells if tick.index % LANDMARKS_EVERY_TICKS == 2 else None
-            self.lessons.hold(tick, (SceneLesson(motion, reading.pair.change.cells, blobs), cells))
+            blobs = blob_counts(motion.particles.select(motion.scenery < 0.5), pair.change) if sized else None
+            cells = pair.cells if self._pairs % LANDMARKS_EVERY_PAIRS == 1 else None
+            self.lessons.hold(tick, (SceneLesson(motion, pair.change.cells, blobs), cells))
 
     def snapshot(self) -> Arrays:
         return snapshot_parts(self._parts)

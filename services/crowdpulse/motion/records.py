@@ -21,6 +21,8 @@ MIN_MOVING_PEOPLE = 0.3
 
 
 DIRECTIONS = 8
+PLACES = (12, 16)
+"""The rows and columns by which directions and excuses are kept."""
 
 
 def direction_sector(vectors: Floats) -> Indices:
@@ -79,6 +81,13 @@ class Particles:
         grid = np.zeros(self.grid_shape, np.uint8)
         grid[self.rows, self.cols] = 1
         return grid
+
+
+def place_bins(particles: Particles) -> tuple[Indices, Indices, Indices]:
+    """Each particle's row and column among PLACES, and its direction."""
+    rows = particles.rows * PLACES[0] // particles.grid_rows
+    cols = particles.cols * PLACES[1] // particles.grid_cols
+    return rows, cols, direction_sector(particles.velocity)
 
 
 @dataclass(frozen=True)

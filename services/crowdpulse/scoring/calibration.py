@@ -1,10 +1,12 @@
 """Turns a method's raw statistic into a score on the common scale, from normal footage alone."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from crowdpulse.stage.interface import Arrays
+from crowdpulse.stage.learned import restore_parts, snapshot_parts
 
 BIN_TOPS = np.geomspace(1e-3, 1e3, 1024)
 
@@ -78,3 +80,28 @@ class Calibration:
     def restore(self, arrays: Arrays) -> None:
         self._seconds = arrays["seconds"].copy()
         self._level, self._ceiling = None, arrays["ceiling"].item()
+
+
+class Calibrations:
+    """One for each of a method's statistics, by name."""
+
+    def __init__(self, limits: Mapping[str, Limits]) -> None:
+        self._each = {name: Calibration(its_limits) for name, its_limits in limits.items()}
+
+    def level(self, name: str) -> float:
+        return self._each[name].alarm_level
+
+    def scores(self, statistics: Mapping[str, float]) -> dict[str, float]:
+        return {name: value / self._each[name].alarm_level for name, value in statistics.items()}
+
+    def add(self, statistics: Mapping[str, float], seconds: float, settled: bool) -> None:
+        for name, value in statistics.items():
+            if settled:
+                self._each[name].settle()
+            self._each[name].add(value, seconds)
+
+    def snapshot(self) -> Arrays:
+        return snapshot_parts(self._each)
+
+    def restore(self, arrays: Arrays) -> None:
+        restore_parts(self._each, arrays)

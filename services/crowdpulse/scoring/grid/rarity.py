@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from crowdpulse.scoring.calibration import Calibration, Limits
-from crowdpulse.stage.interface import Arrays, nest, unnest
+from crowdpulse.scoring.calibration import Calibrations, Limits
+from crowdpulse.stage.interface import Arrays
 from crowdpulse.v1 import decision_pb2 as pb
 
 RADIAL: dict[int, str] = {pb.PATTERN_EXPLOSION: "explosion", pb.PATTERN_IMPLOSION: "implosion"}
@@ -26,16 +26,17 @@ class Sighting:
     pattern: int
     strengths: dict[int, float]
     """Of each radial pattern, in the units of LIMITS."""
+    settled: bool
 
 
 class Rarity:
     def __init__(self) -> None:
         self._seconds = [0.0] * len(pb.Pattern.values())
-        self._calibrations = {pattern: Calibration(LIMITS) for pattern in RADIAL}
+        self._calibrations = Calibrations(dict.fromkeys(RADIAL.values(), LIMITS))
 
     def of_strength(self, pattern: int, strength: float) -> float:
         """1 for an explosion or an implosion clearly stronger than any in this camera's normal life."""
-        return strength / self._calibrations[pattern].alarm_level
+        return strength / self._calibrations.level(RADIAL[pattern])
 
     def of_pattern(self, pattern: int) -> float:
         """From 0 to HARMLESS_SCORE. Nothing is learned while nobody moves, so stillness is never rare."""
@@ -45,16 +46,12 @@ class Rarity:
 
     def learn(self, sighting: Sighting) -> None:
         self._seconds[sighting.pattern] += sighting.seconds
-        for pattern, strength in sighting.strengths.items():
-            self._calibrations[pattern].add(strength, sighting.seconds)
+        strengths = {RADIAL[pattern]: strength for pattern, strength in sighting.strengths.items()}
+        self._calibrations.add(strengths, sighting.seconds, sighting.settled)
 
     def snapshot(self) -> Arrays:
-        arrays = {"seconds": np.array(self._seconds)}
-        for pattern, name in RADIAL.items():
-            arrays |= nest(name, self._calibrations[pattern].snapshot())
-        return arrays
+        return {"seconds": np.array(self._seconds), **self._calibrations.snapshot()}
 
     def restore(self, arrays: Arrays) -> None:
         self._seconds = arrays["seconds"].tolist()
-        for pattern, name in RADIAL.items():
-            self._calibrations[pattern].restore(unnest(name, arrays))
+        self._calibrations.restore(arrays)

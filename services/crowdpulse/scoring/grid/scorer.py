@@ -54,7 +54,7 @@ class GridScorer:
             )
             for pattern, majority in self._majorities.items()
         }
-        sighting = Sighting(motion.elapsed_seconds, named[0].pattern, strengths)
+        sighting = Sighting(motion.elapsed_seconds, named[0].pattern, strengths, motion.settled)
         notes = _notes(named)
         if self._settings.include_overlay:
             notes.grid.CopyFrom(_overlay(crowds.lines, *motion.particles.grid_shape))

@@ -6,7 +6,7 @@ import numpy as np
 
 from crowdpulse.features.paths import path_speed
 from crowdpulse.motion.records import Motion, Observation
-from crowdpulse.scoring.calibration import Calibration, Limits
+from crowdpulse.scoring.calibration import Calibrations, Limits
 from crowdpulse.scoring.interface import Finding
 from crowdpulse.scoring.models import Model
 from crowdpulse.scoring.paths.network import DIRECTIONS, Network
@@ -67,7 +67,7 @@ class PathsScorer:
         self._settings = settings
         self._network = Network.from_artifact(model.artifact, model.version, settings.preset)
         self._pace = Pace()
-        self._calibrations = {name: Calibration(limits) for name, limits in LIMITS.items()}
+        self._calibrations = Calibrations(LIMITS)
         self._majorities = {name: Majority(ticks) for name, ticks in MAJORITY_TICKS.items()}
 
     def score(self, observation: Observation) -> tuple[Finding, PathsLesson]:
@@ -80,7 +80,7 @@ class PathsScorer:
         }
         # Slow to rise, and quick to fall once the abnormal path has gone.
         statistics = {name: min(self._majorities[name].update(value), value) for name, value in now.items()}
-        score = max(value / self._calibrations[name].alarm_level for name, value in statistics.items())
+        score = max(self._calibrations.scores(statistics).values())
         lesson = PathsLesson(
             observation.motion.elapsed_seconds, observation.motion.settled, verdicts.speed, statistics
         )
@@ -108,7 +108,7 @@ class PathsScorer:
             *paths["heads"].T,
             DIRECTION_VALUES[verdicts.direction] * (verdicts.speed >= STANDING_OVER_USUAL),
             verdicts.abnormality > 0.5,
-            verdicts.strangeness / self._calibrations["strangest"].alarm_level,
+            verdicts.strangeness / self._calibrations.level("strangest"),
         )
         notes = pb.Decision()
         for number, x, y, direction, abnormal, score in zip(*(c.tolist() for c in columns), strict=True):
@@ -118,16 +118,13 @@ class PathsScorer:
     def learn(self, lesson: PathsLesson) -> None:
         if not lesson.settled:  # the scene map follows later drift, and bounds it
             self._pace.add(lesson.speeds, lesson.seconds)
-        for name, value in lesson.statistics.items():
-            if lesson.settled:
-                self._calibrations[name].settle()
-            self._calibrations[name].add(value, lesson.seconds)
+        self._calibrations.add(lesson.statistics, lesson.seconds, lesson.settled)
 
     def snapshot(self) -> Arrays:
-        return snapshot_parts({"pace": self._pace, **self._calibrations})
+        return snapshot_parts({"pace": self._pace, "levels": self._calibrations})
 
     def restore(self, arrays: Arrays) -> None:
-        restore_parts({"pace": self._pace, **self._calibrations}, arrays)
+        restore_parts({"pace": self._pace, "levels": self._calibrations}, arrays)
 
 
 def _explain(verdicts: Verdicts) -> tuple[int, str]:

@@ -3,8 +3,7 @@
 import cv2
 import numpy as np
 
-from crowdpulse.motion.excuses import PLACES, place_bins
-from crowdpulse.motion.records import DIRECTIONS, Motion
+from crowdpulse.motion.records import DIRECTIONS, PLACES, Motion, place_bins
 from crowdpulse.stage.interface import Arrays, Floats
 
 PLACE_RADIUS = 1.0

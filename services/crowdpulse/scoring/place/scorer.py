@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from crowdpulse.motion.records import Motion, Observation
-from crowdpulse.scoring.calibration import Calibration, Limits
+from crowdpulse.scoring.calibration import Calibrations, Limits
 from crowdpulse.scoring.interface import Finding
 from crowdpulse.scoring.place import explaining
 from crowdpulse.scoring.place.directions import DirectionMap
@@ -39,7 +39,7 @@ class PlaceScorer:
         self._explain_from = EXPLAIN_FROM * settings.alarm_level
         self._zones = settings.zones
         self._directions = DirectionMap()
-        self._calibrations = {name: Calibration(limits) for name, limits in LIMITS.items()}
+        self._calibrations = Calibrations(LIMITS)
         self._sustained = {name: Sustained(ticks) for name, ticks in HELD_TICKS.items()}
 
     def score(self, observation: Observation) -> tuple[Finding, PlaceLesson]:
@@ -66,7 +66,7 @@ class PlaceScorer:
 
     def _scored(self, now: dict[str, float], motion: Motion) -> tuple[dict[str, float], PlaceLesson]:
         statistics = {name: self._sustained[name].update(value) for name, value in now.items()}
-        scores = {name: value / self._calibrations[name].alarm_level for name, value in statistics.items()}
+        scores = self._calibrations.scores(statistics)
         scores["mover_speed"] *= min(scores["mover_speed"] / MOVER_SUSPECT_FROM, 1) ** 3
         return scores, PlaceLesson(motion, statistics)
 
@@ -79,13 +79,10 @@ class PlaceScorer:
 
     def learn(self, lesson: PlaceLesson) -> None:
         self._directions.learn(lesson.motion)
-        for name, value in lesson.statistics.items():
-            if lesson.motion.settled:
-                self._calibrations[name].settle()
-            self._calibrations[name].add(value, lesson.motion.elapsed_seconds)
+        self._calibrations.add(lesson.statistics, lesson.motion.elapsed_seconds, lesson.motion.settled)
 
     def snapshot(self) -> Arrays:
-        return snapshot_parts({"directions": self._directions, **self._calibrations})
+        return snapshot_parts({"directions": self._directions, "levels": self._calibrations})
 
     def restore(self, arrays: Arrays) -> None:
-        restore_parts({"directions": self._directions, **self._calibrations}, arrays)
+        restore_parts({"directions": self._directions, "levels": self._calibrations}, arrays)
