@@ -11,7 +11,7 @@ from crowdpulse.evaluation.days import Day
 from crowdpulse.evaluation.disturbances import Disturbance
 from crowdpulse.simulation import Background, Behaviour, Incident, Scenario, Trajectories, simulate
 from crowdpulse.video.base import ArrayFrame
-from tests.scenes import clip, events, learned, states, watch
+from tests.scenes import ONSET_SECONDS, clip, edited, events, learned, states, watch
 
 PLAIN_GROUND, LONG_LINES = 5001, 5012
 SURGE_SECONDS = 20.0
@@ -124,3 +124,14 @@ def test_a_padded_slow_camera_learns_the_size_of_people_and_its_view(phase):
     )
     assert blobs.sum() > 50
     assert looks[0] >= 4
+
+
+@pytest.mark.parametrize("level", [0, 16, 255])
+def test_bars_that_are_free_of_noise_change_nothing(level):
+    def barred(picture):
+        return np.pad(picture[:, 50:-50], ((0, 0), (50, 50)), constant_values=level)
+
+    decisions = watch(edited(clip(Behaviour.SURGE, noise_levels=4), 0, 99, barred))
+    (event,) = events(decisions)
+    assert ONSET_SECONDS <= event.start_seconds <= ONSET_SECONDS + 1
+    assert max(decision.crowd.occupancy for decision in decisions[:120]) < 0.12

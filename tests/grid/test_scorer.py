@@ -66,6 +66,12 @@ def test_a_new_flow_is_rare_but_harmless():
     assert 0.2 < settled(scorer, disc("right", radius=28, pace=2)).score <= HARMLESS_SCORE
 
 
+@pytest.mark.parametrize("radius", [10, 20, 28])
+@pytest.mark.parametrize("pace", [2, 3])
+def test_a_flow_at_a_run_is_still_one_way(radius, pace):
+    assert settled(new_scorer(), disc("right", radius=radius, pace=pace)).notes.pattern == pb.PATTERN_ONE_WAY
+
+
 def test_one_tick_of_explosion_scores_little():
     finding, _ = new_scorer(usual=disc("right")).score(described(observation(disc("explosion"))))
     assert finding.score <= HARMLESS_SCORE

@@ -1,5 +1,6 @@
 """`crowdpulse site`."""
 
+import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from functools import cache, partial
@@ -87,17 +88,24 @@ def _opener(settings: "Site", store: str, security: "Security") -> "OpenSession"
     return partial(_embedded, Store(store).location)
 
 
+_SHARING = threading.Lock()  # cameras start together, and `cache` would let each build its own
+
+
 @contextmanager
 def _embedded(store: str, settings: "StreamSettings") -> Iterator["Resumable"]:
     from crowdpulse.gateway.opening import open_stream
 
-    with closing(open_stream(settings, *_stages(store))) as stream:
+    with _SHARING:
+        stages = _stages(store)
+    with closing(open_stream(settings, *stages)) as stream:
         yield stream
 
 
 @contextmanager
 def _remote(server: str, security: "Security", settings: "StreamSettings") -> Iterator["Resumable"]:
-    with _client(server, security).open(settings) as stream:
+    with _SHARING:
+        client = _client(server, security)
+    with client.open(settings) as stream:
         yield stream
 
 

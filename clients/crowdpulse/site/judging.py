@@ -14,18 +14,20 @@ Judged = tuple[SourceFrame, Decision]
 def decide_live(
     session: Session, frames: Iterable[SourceFrame], ticks_only: bool = False
 ) -> Iterator[Judged]:
-    """A tick is answered before the next frame is read. Frames between ticks go with the tick that follows."""
+    """A tick is answered before the next frame is read. Frames between ticks go with the tick that follows.
+
+    They are sent even if only ticks are wanted back, as their count shows when timestamps mislead.
+    """
     encoder = FrameEncoder(session.plan)
     waiting: list[tuple[SourceFrame, Frame]] = []
     for frame in frames:
         message = _offline(frame) if isinstance(frame, MissingFrame) else encoder.encode(frame)
-        urgent = message.HasField("content")
-        if urgent or not ticks_only:
-            waiting.append((frame, message))
-        if urgent:
-            yield from _judged(session, waiting)
+        waiting.append((frame, message))
+        if message.HasField("content"):
+            yield from _judged(session, waiting)[-1 if ticks_only else 0 :]
             waiting = []
-    yield from _judged(session, waiting)
+    if not ticks_only:
+        yield from _judged(session, waiting)
 
 
 def _judged(session: Session, waiting: list[tuple[SourceFrame, Frame]]) -> list[Judged]:

@@ -64,6 +64,9 @@ class _Worker:
             watcher.join(max(give_up_at - time.monotonic(), 0))
 
     def _obey(self, order: Order) -> None:
+        for camera_id in self._watchers.keys() - self._watches.keys():
+            if not self._watchers[camera_id].is_alive():  # dismissed, and done with its last clip
+                del self._watchers[camera_id]
         earlier = self._watches.get(order.camera_id)
         if isinstance(order, Watch):
             self._watches[order.camera_id] = order

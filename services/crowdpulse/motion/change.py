@@ -13,6 +13,8 @@ GATE_OVER_NOISE = 2.2
 GATE_SHARE_OF_CONTRAST = 0.08  # a dim picture shows people as smaller differences
 GATE_FLOOR_LEVELS = (1.5, 4.0)
 MAX_GATE_LEVELS = 14.0  # when a crowd fills the picture, even its quietest cells are not noise
+CLIPPED_LEVELS = (17, 250)  # video black is 16
+MIN_LIVE_SHARE = 0.25
 MIN_TOGETHER = 3  # changed cells among nine: fewer are noise, and would keep an empty scene busy
 
 
@@ -61,12 +63,31 @@ class Pair:
         return self.later.cells
 
 
-def find_change(
-    previous: Picture, current: Picture, cell_pixels: int, contrast_levels: float, doubt_levels: Floats | None
-) -> Change:
-    """Noise is read from the quietest fifth of the cells. `doubt_levels` raises the gate of single cells."""
+@dataclass(frozen=True, slots=True)
+class Gauge:
+    """What is known of a pair before its change is found."""
+
+    contrast_levels: float
+    live: Mask
+    """Every second row and column of cells: where noise would show."""
+    doubt_levels: Floats | None
+    """(rows, cols), raises the gate of single cells."""
+
+
+def live_cells(cells: Picture, ignored: Mask | None) -> Mask:
+    """Black bars, a burnt-out sky and ignored zones are free of noise, and would make the rest seem to move."""
+    sample = cells[::2, ::2]
+    live = (sample > CLIPPED_LEVELS[0]) & (sample < CLIPPED_LEVELS[1])
+    heeded = np.ones_like(live) if ignored is None or ignored[::2, ::2].all() else ~ignored[::2, ::2]
+    live &= heeded
+    return live if np.count_nonzero(live) >= MIN_LIVE_SHARE * np.count_nonzero(heeded) else heeded
+
+
+def find_change(previous: Picture, current: Picture, cell_pixels: int, gauge: Gauge) -> Change:
+    """Noise is read from the quietest fifth of the live cells."""
+    contrast_levels, doubt_levels = gauge.contrast_levels, gauge.doubt_levels
     difference = Look.of(np.asarray(cv2.absdiff(previous, current), np.uint8), cell_pixels)
-    sample = difference.cells[::2, ::2].flatten()
+    sample = difference.cells[::2, ::2][gauge.live]
     sample.partition(len(sample) // 5)
     floor = min(max(GATE_SHARE_OF_CONTRAST * contrast_levels, GATE_FLOOR_LEVELS[0]), GATE_FLOOR_LEVELS[1])
     gate = int(min(max(GATE_OVER_NOISE * int(sample[len(sample) // 5]), floor), MAX_GATE_LEVELS))

@@ -21,7 +21,8 @@ MIN_TIMES_TALLER_IF_CUT = 1.2
 HEIGHT_OVER_WIDTH = 2.5
 MAX_OVER_SEEN = 2.0
 MIN_ASPECT = 0.75  # a crowd that crosses the picture is wider than this
-MAX_WIDTH_SHARE = 0.5  # of the picture: a crowd that fills it is one blob too
+MAX_WIDTH_SHARE = (0.5, 0.35)
+"""Of the picture; less if the blob reaches from top to bottom, as a dense crowd's does."""
 MIN_SIDEWAYS = 0.65
 """The share of its speed that is one sideways motion. A column of people is tall too, but moves along itself."""
 ENTRY_SHARE = 0.15  # of the picture's width, at each side
@@ -99,7 +100,7 @@ def _tall_crosser(
     expected = body_height_by_row[top + height // 2]
     if (
         len(own) < MIN_SHARE_OF_FAST * len(runners)
-        or width > MAX_WIDTH_SHARE * particles.grid_cols
+        or width > MAX_WIDTH_SHARE[cut and top == 0] * particles.grid_cols
         or top + height < NEAR_GROUND_FROM * len(blobs)
         or height < max((MIN_TIMES_TALLER_IF_CUT if cut else MIN_TIMES_TALLER) * expected, MIN_ASPECT * width)
         or abs(across := float(own.velocity[:, 0].mean())) < MIN_SIDEWAYS * own.speed.mean()

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from crowdpulse.motion.change import Change, Pair, find_change
+from crowdpulse.motion.change import Change, Gauge, Pair, find_change, live_cells
 from crowdpulse.motion.lighting import AROUND, relight
 from crowdpulse.motion.look import Look
 from crowdpulse.motion.rain import RainWatch, wiped
@@ -35,9 +35,11 @@ class Pairing:
             )
         if self._ignored:
             before = np.where(covered(self._ignored, now.shape), now, before)
+        ignored_cells = covered(self._ignored, later.cells.shape) if self._ignored else None
+        gauge = Gauge(contrast_levels, live_cells(later.cells, ignored_cells), doubt_levels)
 
         def change_between(first: Picture, second: Picture) -> Change:
-            return find_change(first, second, self._cell_pixels, contrast_levels, doubt_levels)
+            return find_change(first, second, self._cell_pixels, gauge)
 
         change = change_between(before, now)
         if noisy := change.gate_levels >= NOISY_GATE_LEVELS:

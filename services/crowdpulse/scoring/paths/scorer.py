@@ -130,7 +130,7 @@ class PathsScorer:
 def _explain(verdicts: Verdicts) -> tuple[int, str]:
     abnormal = verdicts.abnormality > 0.5
     count, speeds = int(abnormal.sum()), verdicts.speed[abnormal]
-    if count >= max(SURGE_PATHS, SURGE_SHARE * len(abnormal)):
+    if np.count_nonzero(verdicts.strangeness[abnormal]) >= max(SURGE_PATHS, SURGE_SHARE * len(abnormal)):
         who = f"{count} of {len(abnormal)} people followed"
         return pb.KIND_SURGE, f"{who} have abnormal paths, at {speeds.mean():.1f}x the usual speed"
     return pb.KIND_FAST_MOVER, f"something has an abnormal path, at {speeds.max():.1f}x the usual speed"

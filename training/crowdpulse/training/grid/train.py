@@ -65,6 +65,8 @@ def train(job: Job) -> Artifact:
         _check_enough(counts)
     job.progress("Fitting", 0)
     examples = Examples.of(described)
+    if grid.invariant:
+        examples = examples.with_hurried_flows(job.seed)
     fitted = fit(examples, grid.invariant)
     facts = {
         "settings": asdict(SETTINGS[job.preset]),
