@@ -38,8 +38,7 @@ def test_harmless_changes_score_under_one(clip):
 @pytest.mark.parametrize(("speed", "kind"), [(1.7, pb.KIND_DISPERSAL), (-1.7, pb.KIND_GATHERING)])
 def test_many_people_at_a_brisk_walk_raise_a_named_event(speed, kind):
     peak = max(ticks(scenes.walk_apart(0, 30, speed).frames()), key=lambda decision: decision.score)
-    assert peak.score > 1.5
-    assert peak.event.kind == kind
+    assert (peak.state, peak.event.kind) == (pb.STATE_ALARM, kind)
 
 
 def test_umn_mills_and_lawn1_explodes(footage):
