@@ -85,10 +85,13 @@ def test_the_number_of_tracks_is_bounded(monkeypatch):
 
 
 def test_every_tracker_follows_a_simulated_crowd():
-    scenario = Scenario(seed=2, seconds=10, fps=10, normal=Behaviour.TWO_WAY, people=8, colour=False)
+    scenarios = [
+        Scenario(seed, 10, 10, normal=Behaviour.TWO_WAY, people=8, colour=False) for seed in (2, 3, 4)
+    ]
     ours, paper = Variant.of("default"), Variant.of("paper")
     variants = {"default": ours, "paper": paper, "filter": replace(ours, kind=ParticleFilter)}
-    seen = follow(simulated.shots(simulated.Clip(scenario, 1.3, 1)), simulated.LEARN_SECONDS, variants)
-    for name, sightings in seen.items():
-        assert sightings.carried_share > 0.6, name
-        assert sightings.on_person.mean() > 0.7, name
+    shots = (simulated.shots(simulated.Clip(scenario, 1.3, 1)) for scenario in scenarios)
+    seen = [follow(clip, simulated.LEARN_SECONDS, variants) for clip in shots]
+    for name in variants:
+        assert np.mean([clip[name].carried_share for clip in seen]) > 0.6, name
+        assert np.concatenate([clip[name].on_person for clip in seen]).mean() > 0.7, name
