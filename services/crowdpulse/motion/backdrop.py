@@ -21,6 +21,7 @@ DAMPING = 0.01  # a view with only one straight edge cannot say how far it slid 
 
 SEARCH_PIXELS = 8
 NEAR_PIXELS = 0.5  # from further, Gauss-Newton may settle one tile off
+ZOOM_PIXELS = 3
 MAX_REFINEMENTS = 5
 REFINED_PIXELS = 0.04
 
@@ -72,16 +73,19 @@ class Backdrop:
         return Fit(pose, detail, match, self._solver @ detail.ravel() / max(match, 0.3) - self._own_step)
 
     def best_fit(self, detail: Floats, start: Fit, good_match: float) -> Fit:
-        """Gauss-Newton from the start; if that is not good, also from the best of all whole-pixel shifts."""
-        near = self._refined(detail, start) if start.match > good_match / 3 else start
-        if near.match >= good_match and np.abs(start.step).max() < NEAR_PIXELS:
-            return near
+        """Gauss-Newton from the start; if that is not good, from the best whole-pixel shift; then from two zooms."""
+        best = self._refined(detail, start) if start.match > good_match / 3 else start
+        if best.match >= good_match and np.abs(start.step).max() < NEAR_PIXELS:
+            return best
         matches = cv2.matchTemplate(np.pad(start.detail, SEARCH_PIXELS), self._pattern, cv2.TM_CCORR)
         right, down = (place - SEARCH_PIXELS for place in cv2.minMaxLoc(matches)[3])
-        if right == down == 0 and near is not start:
-            return near
-        shifted = start.pose @ _pose(np.array([right, down, 0, 0], np.float32), detail.shape)
-        return max(near, self._refined(detail, self.fit_at(detail, shifted)), key=lambda fit: fit.match)
+        for step in ((right, down, 0, 0), (0, 0, ZOOM_PIXELS, 0), (0, 0, -ZOOM_PIXELS, 0)):
+            if any(step) or best is start:
+                pose = start.pose @ _pose(np.array(step, np.float32), detail.shape)
+                best = max(best, self._refined(detail, self.fit_at(detail, pose)), key=lambda fit: fit.match)
+            if best.match >= good_match / 2:
+                break
+        return best
 
     def _refined(self, detail: Floats, fit: Fit) -> Fit:
         for _ in range(MAX_REFINEMENTS):

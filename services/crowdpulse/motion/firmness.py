@@ -62,9 +62,9 @@ class Firmness:
     def _note(self, match: float, step: Floats, share: float) -> None:
         self._ticks += 1
         rate = max(RATE, 1 / self._ticks)
-        self.usual_match += rate * (min(match, 1) - self.usual_match)
+        self.usual_match += (RATE if self.firm else rate) * (min(match, 1) - self.usual_match)
         self.creep += rate * (step - self.creep)
-        self.firm &= share >= PROVEN_SHARE[0]
+        self.firm &= share >= PROVEN_SHARE[0] or self._ticks < FIRM_AFTER_TICKS  # never in mid-sweep
         if self.firm:
             return
         self._path += rate * (float(np.abs(step).max()) - self._path)

@@ -30,10 +30,11 @@ class Follower:
         self._flurry_ticks = 0
         self.nothing = Particles.none(*grid_shape), np.empty(0, np.float32)
 
-    def follow(self, pair: Pair, steadied: bool) -> tuple[Particles, Floats] | None:
+    def follow(self, pair: Pair, steadied: bool, in_place: bool) -> tuple[Particles, Floats] | None:
         """The particles, and how far each has come, in cells. None until motion can have lasted two ticks.
 
         If the pair could not be `steadied`, the camera's motion is taken out of the particles.
+        There is none while some ground is seen to stay `in_place`.
         """
         if not pair.change.count:
             followed = self.nothing if self._primed else None
@@ -46,7 +47,7 @@ class Follower:
         if steadied:
             self.jolts.forget()
         else:
-            bodies = self.jolts.steadied(bodies, pair.span_seconds)
+            bodies = self.jolts.steadied(bodies, pair.span_seconds, in_place)
         self._flurry_ticks = FLURRY_TICKS if flakes >= MIN_FLAKES else max(self._flurry_ticks - 1, 0)
         lasting = self._persistence.lasting(
             bodies, pair.span_seconds, pair.cluttered or self._flurry_ticks > 0 or self.jolts.jolted

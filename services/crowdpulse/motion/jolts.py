@@ -46,7 +46,7 @@ class Jolts:
     def sweeping(self) -> bool:
         return self._sweep_ticks > 0
 
-    def steadied(self, particles: Particles, elapsed_seconds: float) -> Particles:
+    def steadied(self, particles: Particles, elapsed_seconds: float, in_place: bool) -> Particles:
         if len(particles) < MIN_MOVING_SHARE * particles.grid_rows * particles.grid_cols:
             self.forget()
             return particles
@@ -57,7 +57,7 @@ class Jolts:
         self._recent.append(common)
         size, rigid = (
             float(np.linalg.norm(common - self._usual)),
-            spread < MAX_SPREAD_OF_USUAL * self._usual_spread,
+            (self.sweeping or not in_place) and spread < MAX_SPREAD_OF_USUAL * self._usual_spread,
         )
         self._watch_for_sweep(size >= SWEEP_SPEED and rigid, elapsed_seconds)
         self._jolted_ticks = JOLTED_TICKS if size >= JOLT_SPEED and rigid else max(self._jolted_ticks - 1, 0)

@@ -13,6 +13,7 @@ MIN_SHIFTED_SHARE = 0.1
 MEDIAN_CELLS = 5  # of the halved grid: a window wider than a person
 DARK_LEVELS = 8.0  # keeps the gain of black from being noise
 DOUBT_OF_UNEVENNESS = 0.8
+MIN_DOUBT_LEVELS = 1.5  # in a dark picture, rounding alone leaves this much
 AROUND = np.ones((3, 3), np.uint8)
 
 
@@ -29,7 +30,7 @@ def relight(previous: Look, current: Look) -> tuple[Picture, Floats] | None:
     if np.count_nonzero(np.abs(gain - 1) * before > MIN_SHIFT_LEVELS + 0.1) < MIN_SHIFTED_SHARE * gain.size:
         return None
     unevenness = cv2.morphologyEx(gain, cv2.MORPH_GRADIENT, AROUND) * before
-    doubt_levels = cv2.resize(DOUBT_OF_UNEVENNESS * unevenness, previous.cells.shape[::-1])
+    doubt_levels = cv2.resize(MIN_DOUBT_LEVELS + DOUBT_OF_UNEVENNESS * unevenness, previous.cells.shape[::-1])
     gain = cv2.resize(cv2.blur(gain, (3, 3)), previous.picture.shape[::-1])
     lit = (previous.picture + np.float32(DARK_LEVELS)) * gain - np.float32(DARK_LEVELS)
     return np.asarray(cv2.convertScaleAbs(np.maximum(lit, 0)), np.uint8), np.asarray(doubt_levels, np.float32)

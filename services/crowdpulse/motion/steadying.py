@@ -22,6 +22,8 @@ FAR_FROM_HOME_PIXELS = (6.0, 12.0)
 DISTURBED_OF_USUAL = 0.8
 LOST_OF_USUAL = 0.45
 FRESH_OF_USUAL = 0.7  # a single picture holds people and noise too
+IN_PLACE_MATCH = 0.45
+IN_PLACE_AFTER_TICKS = 10
 CROWD_PATIENCE_TICKS = 30
 BUSY_MEMORY_TICKS = 15
 IDLE_STRIDE_TICKS = 10  # while nothing changes, the backdrop is only kept fresh
@@ -40,6 +42,8 @@ class Steadier:
         self._firmness = Firmness()
         self._busy = np.zeros(grid_shape, np.float32)
         self._observed_ticks = 0
+        self.in_place = False
+        """Whether whatever shows of the backdrop is where it was, firm or not."""
         self._idle_ticks = 0
         self._crowd_ticks = 0
         """While this lasts nothing is followed, so that the crowd averages out of the backdrop."""
@@ -64,8 +68,11 @@ class Steadier:
         self._crowd_ticks = max(self._crowd_ticks - 1, 0)
         detail = detail_of(picture)
         still = self._backdrop.fit_at(detail, self._pose)
+        self.in_place = self._backdrop.ticks >= IN_PLACE_AFTER_TICKS and still.match >= max(
+            IN_PLACE_MATCH, self._good_match
+        )
         fit = self._backdrop.best_fit(detail, still, self._good_match) if self._stirred(still) else still
-        lost_match = LOST_OF_USUAL * firmness.usual_match * (FRESH_OF_USUAL if fresh else 1)
+        lost_match = LOST_OF_USUAL * firmness.usual_match * (FRESH_OF_USUAL if fresh and not sweeping else 1)
         lost = firmness.firm and fit.match < lost_match
         firmness.compare(fit.match, lost or sweeping, fresh and not self._crowd_ticks)
         if lost:
