@@ -13,7 +13,7 @@ from crowdpulse.simulation import Background, Behaviour, Incident, Scenario, Tra
 from crowdpulse.video.base import ArrayFrame
 from tests.scenes import ONSET_SECONDS, clip, edited, events, learned, states, watch
 
-PLAIN_GROUND, LONG_LINES = 5001, 5012
+PLAIN_GROUND, LONG_LINES, FINE_TILES = 5001, 5012, 8006
 SURGE_SECONDS = 20.0
 
 
@@ -43,7 +43,7 @@ def test_weather_and_light_neither_alarm_nor_blind_a_dim_camera(seed, kind):
     assert event.start_seconds + 12 - SURGE_SECONDS <= 1.2
 
 
-@pytest.mark.parametrize("seed", [PLAIN_GROUND, LONG_LINES])
+@pytest.mark.parametrize("seed", [PLAIN_GROUND, LONG_LINES, FINE_TILES])
 @pytest.mark.parametrize("kind", ["pan", "zoom"])
 def test_a_sweep_over_plain_ground_is_blind(seed, kind):
     profile, frames = dim_camera(seed)
@@ -135,3 +135,14 @@ def test_bars_that_are_free_of_noise_change_nothing(level):
     (event,) = events(decisions)
     assert ONSET_SECONDS <= event.start_seconds <= ONSET_SECONDS + 1
     assert max(decision.crowd.occupancy for decision in decisions[:120]) < 0.12
+
+
+def test_large_people_who_converge_are_not_taken_for_a_zoom():
+    implosion = Incident(Behaviour.IMPLOSION, 14, 3)
+    scenario = replace(
+        Day.drawn(8017, 60, 0).scenario, seconds=17, changes=(), incidents=(implosion,), people=32
+    )
+    decisions = watch(filmed(scenario))
+    assert "BLIND" not in states(decisions, 11)
+    (event,) = events(decisions)
+    assert 14 <= event.start_seconds <= 15
