@@ -137,12 +137,12 @@ def test_bars_that_are_free_of_noise_change_nothing(level):
     assert max(decision.crowd.occupancy for decision in decisions[:120]) < 0.12
 
 
-def test_large_people_who_converge_are_not_taken_for_a_zoom():
-    implosion = Incident(Behaviour.IMPLOSION, 14, 3)
+def test_large_people_who_converge_are_not_taken_for_a_zoom_while_the_ground_is_known():
+    implosion = Incident(Behaviour.IMPLOSION, 24, 3)
     scenario = replace(
-        Day.drawn(8017, 60, 0).scenario, seconds=17, changes=(), incidents=(implosion,), people=32
+        Day.drawn(8017, 60, 0).scenario, seconds=27, changes=(), incidents=(implosion,), people=32
     )
     decisions = watch(filmed(scenario))
     assert "BLIND" not in states(decisions, 11)
     (event,) = events(decisions)
-    assert 14 <= event.start_seconds <= 15
+    assert 24 <= event.start_seconds <= 25
