@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from crowdpulse.evaluation.accuracy import evaluate
+from crowdpulse.evaluation.robustness import Robustness
 from crowdpulse.v1.gateway_pb2 import StreamSettings
 
 TARGETS = json.loads(Path(__file__).with_name("targets.json").read_text())
@@ -53,3 +54,10 @@ def test_ped2s_normal_clips_raise_nothing_when_left_out_of_learning(footage, con
     fused = evaluate(tmp_path / "labels.csv", StreamSettings(), connect).fused
     assert fused.normal_minutes > 2
     assert fused.false_events == 0
+
+
+def test_every_umn_escape_is_caught_at_five_frames_a_second(footage):
+    robustness = Robustness(footage / "umn" / "labels.csv", StreamSettings(), in_process(Models()))
+    (outcome,) = robustness.measure(["low-rate"], [2.0])
+    assert not any(trial.false_events for trial in outcome.trials)
+    assert all(trial.delay_seconds is not None and trial.delay_seconds <= 1.5 for trial in outcome.trials)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from crowdpulse.motion.flow import SLOW_CAMERA_SECONDS
 from crowdpulse.motion.records import PERSON_AREA_SQUARE_HEIGHTS, Motion
 from crowdpulse.stage.interface import Arrays, Floats
 
@@ -11,6 +12,8 @@ PACE = 0.5
 SHUFFLED_SHARE = 0.02  # of all steps: even in a standing crowd, a few pass for a walk
 SURE_WALKED = (0.25, 0.6)
 """Body heights, summed over people."""
+
+SLOW_CAMERA_GAIN = 1.7  # flow loses this many more of the walkers
 
 COLUMN_BANDS = 10
 HEIGHTS_CELLS = np.geomspace(2, 40, 24)
@@ -30,7 +33,10 @@ class Walking:
             particles.cols * COLUMN_BANDS // particles.grid_cols,
             HEIGHTS_CELLS[1:].searchsorted(tallest),
         )
-        np.add.at(self._distance_cells, at, motion.elapsed_seconds * particles.speed.astype(np.float64))
+        seconds = motion.elapsed_seconds * (
+            SLOW_CAMERA_GAIN if motion.elapsed_seconds > SLOW_CAMERA_SECONDS else 1
+        )
+        np.add.at(self._distance_cells, at, seconds * particles.speed.astype(np.float64))
 
     def seen(self, body_height: Floats, trust: Floats) -> float:
         """From 0 to 1, given the height of people by row, and how far what moves in each cell is people."""
