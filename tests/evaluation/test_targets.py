@@ -10,6 +10,8 @@ import pytest
 
 from crowdpulse.evaluation.accuracy import evaluate
 from crowdpulse.evaluation.robustness import Robustness
+from crowdpulse.gateway.links import in_process
+from crowdpulse.scoring.models import Models
 from crowdpulse.v1.gateway_pb2 import StreamSettings
 
 TARGETS = json.loads(Path(__file__).with_name("targets.json").read_text())
