@@ -35,7 +35,8 @@ class Jolts:
         """(4,), the common motion: right, down, and zoom and turn at a corner."""
         self._usual_spread = 0.0
         self._recent: deque[Floats] = deque(maxlen=4)
-        self._jolted_ticks = self._sweep_ticks = 0
+        self._last_jolt = np.zeros(4, np.float32)
+        self._jolted_ticks = self._swing_ticks = self._sweep_ticks = 0
         self._sweep_seconds = 0.0
 
     @property
@@ -55,10 +56,11 @@ class Jolts:
         if self._usual is None:
             self._usual, self._usual_spread = common, spread
         self._recent.append(common)
-        size, rigid = (
-            float(np.linalg.norm(common - self._usual)),
-            (self.sweeping or not in_place) and spread < MAX_SPREAD_OF_USUAL * self._usual_spread,
-        )
+        size = float(np.linalg.norm(common - self._usual))
+        # Shake passes through the ground's own place at every swing.
+        on_the_move = self.sweeping or self._swing_ticks > 0 or not in_place
+        rigid = on_the_move and spread < MAX_SPREAD_OF_USUAL * self._usual_spread
+        self._watch_for_swing(common - self._usual, size >= JOLT_SPEED and rigid)
         self._watch_for_sweep(size >= SWEEP_SPEED and rigid, elapsed_seconds)
         self._jolted_ticks = JOLTED_TICKS if size >= JOLT_SPEED and rigid else max(self._jolted_ticks - 1, 0)
         rate = min(elapsed_seconds / CROWD_SECONDS, 1) * (not self.sweeping)
@@ -71,6 +73,12 @@ class Jolts:
         right, down, zoom, turn = (common - self._usual).tolist()
         own = complex(right, down) + complex(zoom, turn) * places
         return replace(particles, velocity=particles.velocity - np.column_stack([own.real, own.imag]))
+
+    def _watch_for_swing(self, jolt: Floats, strong: bool) -> None:
+        swung = strong and self.jolted and jolt @ self._last_jolt < 0
+        self._swing_ticks = JOLTED_TICKS if swung else max(self._swing_ticks - 1, 0)
+        if strong:
+            self._last_jolt = jolt
 
     def _watch_for_sweep(self, fast: bool, elapsed_seconds: float) -> None:
         self._sweep_seconds = self._sweep_seconds + elapsed_seconds if self.sweeping else 0.0
