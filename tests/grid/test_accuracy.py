@@ -17,7 +17,7 @@ def test_two_groups_are_both_named_in_nearly_every_scene():
     assert sum(map(both_named, range(2 * len(scenes.PAIRS)))) >= 22
 
 
-def test_a_packed_flow_is_one_way_though_its_people_seem_as_tall_as_the_picture():
+def test_a_packed_flow_that_is_one_blob_is_one_way():
     assert most_named(ticks(scenes.packed_flow(12).frames())) == pb.PATTERN_ONE_WAY
 
 

@@ -56,17 +56,16 @@ class Jolts:
         if self._usual is None:
             self._usual, self._usual_spread = common, spread
         self._recent.append(common)
-        size = float(np.linalg.norm(common - self._usual))
+        jolt = common - self._usual
+        size = float(np.linalg.norm(jolt))
         # Shake passes through the ground's own place at every swing.
         on_the_move = self.sweeping or self._swing_ticks > 0 or not in_place
         rigid = on_the_move and spread < MAX_SPREAD_OF_USUAL * self._usual_spread
-        self._watch_for_swing(common - self._usual, size >= JOLT_SPEED and rigid)
+        self._watch_for_jolt(jolt, size >= JOLT_SPEED and rigid)
         self._watch_for_sweep(size >= SWEEP_SPEED and rigid, elapsed_seconds)
-        self._jolted_ticks = JOLTED_TICKS if size >= JOLT_SPEED and rigid else max(self._jolted_ticks - 1, 0)
         rate = min(elapsed_seconds / CROWD_SECONDS, 1) * (not self.sweeping)
-        self._usual = self._usual + np.float32(
-            rate * (min(SWEEP_SPEED / (size + 1e-6), 1) if rigid else 1)
-        ) * (common - self._usual)
+        followed_share = rate * (min(SWEEP_SPEED / (size + 1e-6), 1) if rigid else 1)
+        self._usual = self._usual + np.float32(followed_share) * (common - self._usual)
         self._usual_spread += rate / 4 * (spread - self._usual_spread)
         if not self.jolted:
             return particles
@@ -74,9 +73,10 @@ class Jolts:
         own = complex(right, down) + complex(zoom, turn) * places
         return replace(particles, velocity=particles.velocity - np.column_stack([own.real, own.imag]))
 
-    def _watch_for_swing(self, jolt: Floats, strong: bool) -> None:
+    def _watch_for_jolt(self, jolt: Floats, strong: bool) -> None:
         swung = strong and self.jolted and jolt @ self._last_jolt < 0
         self._swing_ticks = JOLTED_TICKS if swung else max(self._swing_ticks - 1, 0)
+        self._jolted_ticks = JOLTED_TICKS if strong else max(self._jolted_ticks - 1, 0)
         if strong:
             self._last_jolt = jolt
 
