@@ -26,6 +26,7 @@ from crowdpulse.v1 import stage_pb2 as pb
 
 PATIENCE_SECONDS = {True: 0.5, False: 3.0}
 """By whether the stream is live: how long it waits for another replica before it goes on without."""
+PROVING_TICKS = 3 * VERDICT_LAG_TICKS  # a stage has judged and learned with its profile by then
 TRIES_PER_REQUEST = 3  # a tick that kills each replica it meets is given up
 
 Step = tuple[Tick, Any]
@@ -55,6 +56,8 @@ class RemoteLink:
         self._result_type = record_types(name)[1]
         self._parts = tuple(parts)
         self._learned = bool(parts) and parts[0].complete
+        self._unproven_ticks = PROVING_TICKS if route.from_checkpoint else 0
+        """Until these are answered, a stage's failure is put down to the profile that the client brought."""
         self._key = random.getrandbits(32)
         self._numbers = itertools.count(1)
         self._unsent: list[Step] = []
@@ -123,7 +126,7 @@ class RemoteLink:
                     return
                 self._search("handover", "The replica is leaving.")
             except BrokenCallError as error:
-                if error.code == Code.INTERNAL and self._route.from_checkpoint:
+                if error.code == Code.INTERNAL and self._unproven_ticks > 0:
                     raise misfit(self._name) from None
                 self._search("lost", str(error))
             if not (tries_left and self._rejoin(PATIENCE_SECONDS[self._route.live])):
@@ -146,6 +149,7 @@ class RemoteLink:
             if not sent.warm_up:
                 self._round_trip.observe(time.monotonic() - sent.at)
                 self._answered.extend(sent.steps)
+                self._unproven_ticks -= len(sent.steps)
                 self._results.extend(from_record(self._result_type, result) for result in response.results)
                 return True
         return False

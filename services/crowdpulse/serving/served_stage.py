@@ -2,6 +2,7 @@
 
 import threading
 import time
+from contextlib import AbstractContextManager
 from typing import Any
 
 from crowdpulse.serving import metrics
@@ -14,8 +15,9 @@ from crowdpulse.v1 import stage_pb2 as pb
 class ServedStage:
     """A request that comes both ways is run once."""
 
-    def __init__(self, name: str, stage: Stage[Any, Any]) -> None:
-        self._name, self._stage = name, stage
+    def __init__(self, name: str, stage: Stage[Any, Any], turn: AbstractContextManager[Any]) -> None:
+        """It works on a request only during its `turn`."""
+        self._name, self._stage, self._turn = name, stage, turn
         self._input_type = record_types(name)[0]
         self._step_seconds = metrics.STEP.labels(name)
         self._lock = threading.Lock()
@@ -52,12 +54,13 @@ class ServedStage:
     def _run(self, request: pb.RunRequest) -> pb.RunResponse:
         self._last_number = request.number
         response = pb.RunResponse()
-        for step in request.ticks:
-            tick, record = from_record(Tick, step.tick), from_record(self._input_type, step.input)
-            start = time.perf_counter()
-            result = self._stage.step(tick, record)
-            self._step_seconds.observe(time.perf_counter() - start)
-            to_record(result, response.results.add())
+        with self._turn:
+            for step in request.ticks:
+                tick, record = from_record(Tick, step.tick), from_record(self._input_type, step.input)
+                start = time.perf_counter()
+                result = self._stage.step(tick, record)
+                self._step_seconds.observe(time.perf_counter() - start)
+                to_record(result, response.results.add())
         if request.wants_snapshot:
             to_record(self._stage.snapshot(), response.snapshot)
         if (version := self._stage.version) != self._version:
