@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from crowdpulse.site import cameras, media
+from crowdpulse.site import alerts, cameras, media
 from crowdpulse.site.cameras import CameraState
 from crowdpulse.site.config import Camera, Clips
 from crowdpulse.site.journal import Journal
@@ -47,6 +47,37 @@ def test_every_start_that_is_announced_has_one_end_whatever_is_muted(steps):
             heard |= set() if muted or step == "lost" else {news.id}
             number += step != "alarm"
     assert said == {event_id: [False, True] for event_id in heard}
+
+
+@pytest.mark.parametrize(
+    ("steps", "said"),
+    [
+        ("alarm lost alarm end", "e.started e.ended e.started.1 e.ended.1"),
+        (
+            "alarm restart alarm lost alarm end",
+            "e.started e.ended e.started.1 e.ended.1 e.started.2 e.ended.2",
+        ),
+        ("alarm lost end", "e.started e.ended"),
+        ("alarm end end", "e.started e.ended"),
+        ("alarm lost muted lost", "e.started e.ended"),
+        ("muted lost alarm end", "e.started.1 e.ended.1"),
+    ],
+)
+def test_an_event_that_is_resumed_starts_and_ends_again_under_new_alert_ids(tmp_path, steps, said):
+    sent, camera = [], camera_after()
+
+    def announce(event):
+        sent.append(alerts.event_alert("site", camera.identity, event.to_json(None))["id"])
+
+    for run in steps.split("restart"):
+        with closing(Ledger(tmp_path)) as ledger:
+            journal = Journal(ledger, announce)
+            for step in run.split():
+                camera.muted_until = math.inf if step == "muted" else 0
+                news = pb.Event(id="e", phase=pb.PHASE_END if step == "end" else pb.PHASE_ONGOING)
+                journal.follow(camera, pb.Decision(event=None if step == "lost" else news))
+            journal.interrupt(camera)
+    assert sent == said.split()
 
 
 def test_a_verdict_that_is_not_renewed_is_not_normal(monkeypatch):

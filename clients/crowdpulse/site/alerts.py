@@ -27,9 +27,9 @@ def event_alert(site: str, camera: Json, event: Json) -> Json:
         text = (
             f"{where}: the {kind} has ended" if event["end_time"] else f"{where}: {kind}. {event['reason']}"
         )
-    return _alert(alert_type, site, text, camera=camera, event=event) | {
-        "id": f"{event['id']}.{alert_type[6:]}"
-    }
+    again = f".{event['resumed']}" if event["resumed"] else ""  # or receivers would drop it as a repeat
+    alert_id = f"{event['id']}.{alert_type.removeprefix('event.')}{again}"
+    return _alert(alert_type, site, text, camera=camera, event=event) | {"id": alert_id}
 
 
 def health_alert(site: str, camera: Json, status: str, detail: str) -> Json:

@@ -24,6 +24,8 @@ class Event:
     zones: list[str] = field(default_factory=list)
     interrupted: bool = False
     """It ended because the camera could no longer be judged, not because the crowd calmed down."""
+    resumed: int = 0
+    """How many times it was found to be going on after it had been interrupted."""
     alerted: bool = False
     acknowledged: bool = False
     lesson: Lesson = ""
@@ -44,5 +46,6 @@ class Event:
             "start_time": utc_text(self.start_time),
             "end_time": None if self.end_time is None else utc_text(self.end_time),
             "interrupted": self.interrupted,
+            "resumed": self.resumed,
             "url": page_url and f"{page_url.rstrip('/')}/#event/{self.id}",
         }

@@ -13,7 +13,7 @@ MAX_EVENTS = 10_000
 
 
 class Journal:
-    """An event whose start was announced always has its end announced, and no other does."""
+    """Each start that is announced is followed by one end, and no end comes without a start."""
 
     def __init__(self, ledger: Ledger, announce: Callable[[Event], None]) -> None:
         self._ledger, self._announce = ledger, announce
@@ -26,9 +26,13 @@ class Journal:
             self.interrupt(camera)
         if not news.id:
             return
-        event = camera.open_event = self.events.get(news.id) or self._begin(camera, decision)
+        event = self.events.get(news.id) or self._begin(camera, decision)
+        if event.end_time is not None:
+            if news.phase == pb.PHASE_END:
+                return
+            self._resume(event)
+        camera.open_event = event
         event.follow(news)
-        event.end_time, event.interrupted = None, False
         if not (event.alerted or camera.muted):
             event.alerted = True
             self._announce(event)
@@ -59,6 +63,12 @@ class Journal:
         if len(self.events) > MAX_EVENTS:
             self._drop_oldest()
         return event
+
+    def _resume(self, event: Event) -> None:
+        """Its end has been told, so it is announced anew."""
+        event.end_time, event.interrupted, event.alerted = None, False, False
+        event.resumed += 1
+        self.save(event)
 
     def _drop_oldest(self) -> None:
         """A false alarm is kept, so that it can still be undone."""
