@@ -65,14 +65,18 @@ def test_a_lossless_or_pinned_stream_keeps_its_model(folder):
     with (
         camera(folder) as live,
         camera(folder, models=["paths@1"]) as pinned,
+        camera(folder, models=["Paths@Packaged"]) as shipped,
         camera(folder, MODE_LOSSLESS) as file,
     ):
         file.watch(10)
         folder.models.save("paths", variant())
         live.watch_until(lambda decision: model_in(decision) == "2")
-        assert [model_in(pinned.watch(10)), model_in(file.watch(10))] == ["1", "1"]
-        with camera(folder, MODE_LOSSLESS, 20, checkpoint=file.stream.checkpoint()) as resumed:
-            assert model_in(resumed.watch(5)) == "1"
+        assert [model_in(each.watch(10)) for each in (pinned, shipped, file)] == ["1", "packaged", "1"]
+        for pins, model in (([], "1"), (["paths@packaged"], "packaged")):
+            with camera(
+                folder, MODE_LOSSLESS, 20, checkpoint=file.stream.checkpoint(), models=pins
+            ) as resumed:
+                assert model_in(resumed.watch(5)) == model
     with camera(folder, MODE_LOSSLESS) as next_run:
         assert model_in(next_run.watch(5)) == "2"
 

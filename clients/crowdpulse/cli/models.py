@@ -1,8 +1,6 @@
 """`crowdpulse models`."""
 
 import json
-import re
-import reprlib
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -18,7 +16,6 @@ if TYPE_CHECKING:
     from crowdpulse.training.held_out import HeldOutSet
 
 MAX_MODEL_BYTES = 256_000_000  # 15 times the largest that is trained here
-NUMBER = re.compile(r"[1-9][0-9]{0,8}")
 
 app = typer.Typer(
     help="List, promote, roll back and move the models that all cameras share.", no_args_is_help=True
@@ -76,13 +73,13 @@ def promote(
 ) -> None:
     """Make a version current, if it is whole and fits its scorer. Live streams follow within seconds."""
     from crowdpulse.artifacts import Store
-    from crowdpulse.scoring.models import Models, method_and_preset
+    from crowdpulse.scoring.models import Models, method_and_preset, version_number
 
     if not version:
         name, _, version = name.partition("@")
     if not version:
         raise InputError(f"Say which version of {name} to promote. crowdpulse models list shows them.")
-    opened, (method, preset), number = Store(store), method_and_preset(name), _number(version)
+    opened, (method, preset), number = Store(store), method_and_preset(name), version_number(version)
     Models(opened).numbered(method, preset, number)
     if number is None and held_out:
         raise InputError(
@@ -167,17 +164,10 @@ def _read_model(file: Path) -> bytes:
 
 def _find(reference: str, store: str | None) -> "Model":
     from crowdpulse.artifacts import Store
-    from crowdpulse.scoring.models import Models, method_and_preset
+    from crowdpulse.scoring.models import Models, method_and_preset, version_number
 
     name, at, version = reference.partition("@")
     opened, (method, preset) = Store(store), method_and_preset(name)
-    return Models(opened).numbered(method, preset, _number(version) if at else opened.models.current(name))
-
-
-def _number(version: str) -> int | None:
-    """None for the packaged default."""
-    from crowdpulse.scoring.models import PACKAGED
-
-    if version != PACKAGED and not NUMBER.fullmatch(version):
-        raise InputError(f"{reprlib.repr(version)} is not a version. Give a number from 1, or {PACKAGED}.")
-    return None if version == PACKAGED else int(version)
+    return Models(opened).numbered(
+        method, preset, version_number(version) if at else opened.models.current(name)
+    )

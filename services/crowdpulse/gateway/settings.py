@@ -1,13 +1,12 @@
 """Checks a stream's settings, and fills in the defaults."""
 
 import math
-import re
 import reprlib
 
 from crowdpulse.artifacts import check_name
 from crowdpulse.errors import InputError
 from crowdpulse.gateway.zoning import read_zones
-from crowdpulse.scoring.models import model_name
+from crowdpulse.scoring.models import PACKAGED_PIN, model_name, version_number
 from crowdpulse.scoring.registry import METHODS
 from crowdpulse.stage.interface import StageSettings
 from crowdpulse.stage.presets import DEFAULT, PAPER
@@ -15,7 +14,6 @@ from crowdpulse.v1 import gateway_pb2 as pb
 
 DEFAULT_LEARN_SECONDS = 10.0
 SENSITIVITY_RANGE = (0.1, 10.0)
-PINNED_MODEL = re.compile(r"(.+)@([1-9][0-9]{0,8})")
 PRESET_NAMES = {
     pb.PRESET_UNSPECIFIED: DEFAULT.name,
     pb.PRESET_DEFAULT: DEFAULT.name,
@@ -68,9 +66,9 @@ def _methods(settings: pb.StreamSettings, preset: str) -> tuple[str, ...]:
 
 def _pinned(text: str, preset: str) -> tuple[str, int]:
     names = [model_name(name, preset) for name, method in METHODS.items() if method.has_model]
-    match = PINNED_MODEL.fullmatch(text.strip().lower())
-    if match is None or match[1] not in names:
+    name, at, version = text.strip().lower().partition("@")
+    if not at or name not in names:
         raise InputError(
             f"{reprlib.repr(text)} does not name a model. Give NAME@VERSION, where NAME is one of {', '.join(names)}."
         )
-    return match[1], int(match[2])
+    return name, version_number(version) or PACKAGED_PIN

@@ -19,6 +19,8 @@ from crowdpulse.stage.interface import StageSettings
 from crowdpulse.stage.presets import DEFAULT, PRESETS
 
 PACKAGED = "packaged"
+PACKAGED_PIN = -1  # among a stream's pinned versions, as no store has it
+NUMBER = re.compile(r"[1-9][0-9]{0,8}")
 CACHED_MODELS = 8
 VERSION_END = re.compile(rf"@(?:{PACKAGED}|([0-9]{{1,9}}))-[0-9a-f]{{8}}$")
 
@@ -56,6 +58,13 @@ def method_and_preset(name: str) -> tuple[str, str]:
     return MODELS[name]
 
 
+def version_number(version: str) -> int | None:
+    """None for the packaged default."""
+    if version != PACKAGED and not NUMBER.fullmatch(version):
+        raise InputError(f"{reprlib.repr(version)} is not a version. Give a number from 1, or {PACKAGED}.")
+    return None if version == PACKAGED else int(version)
+
+
 def check_model(method: str, preset: str, model: Model) -> Model:
     """The model, if its scorer can score with it."""
     trial = METHODS[method].trial
@@ -87,7 +96,7 @@ class Models:
 
     def load(self, method: str, settings: StageSettings) -> Model:
         if pinned := pinned_number(method, settings):
-            return self.numbered(method, settings.preset, pinned)
+            return self.numbered(method, settings.preset, None if pinned == PACKAGED_PIN else pinned)
         return self._current(method, settings)
 
     def follow(self, method: str, settings: StageSettings) -> Callable[[], Model] | None:
