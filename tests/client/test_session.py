@@ -1,7 +1,9 @@
 import numpy as np
+import pytest
 
-from crowdpulse.client.session import decide_with_frames
-from crowdpulse.video.base import ArrayFrame
+from crowdpulse.client.session import decide, decide_live, decide_with_frames
+from crowdpulse.v1.decision_pb2 import BLIND_CAUSE_OFFLINE
+from crowdpulse.video.base import ArrayFrame, MissingFrame
 from tests.serving.rig import embedded_stream, expected, pictures
 
 
@@ -17,3 +19,10 @@ def test_few_large_frames_are_held_at_once():
     with embedded_stream() as stream:
         held = [len(read) - decision.frame_index for _, decision in decide_with_frames(stream, frames)]
     assert (len(held), max(held)) == (22, 4)
+
+
+@pytest.mark.parametrize("judge", [decide, lambda *given: (decision for _, decision in decide_live(*given))])
+def test_a_missing_frame_is_sent_as_offline_and_not_as_black(judge):
+    with embedded_stream() as stream:
+        (decision,) = judge(stream, [MissingFrame(0, None, np.zeros((96, 128), np.uint8), "unplugged")])
+    assert (decision.blind_cause, "unplugged" in decision.detail) == (BLIND_CAUSE_OFFLINE, True)

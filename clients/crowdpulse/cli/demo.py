@@ -42,8 +42,8 @@ def demo(
 
 
 def film_crowd(path: str) -> None:
-    from crowdpulse.simulation import Background, Behaviour, Incident, Scenario, simulate
-    from crowdpulse.video.writer import VideoWriter
+    from crowdpulse.evaluation.simulated import film
+    from crowdpulse.simulation import Background, Behaviour, Incident, Scenario
 
     scenario = Scenario(
         seed=1,
@@ -56,6 +56,4 @@ def film_crowd(path: str) -> None:
         background=Background.PAVING,
         incidents=(Incident(Behaviour.CYCLIST, 15, 3), Incident(Behaviour.EXPLOSION, 27, 4)),
     )
-    with VideoWriter(path, scenario.fps) as writer:
-        for frame in simulate(scenario):
-            writer.write(frame.picture, frame.time_seconds)
+    film(scenario, Path(path))

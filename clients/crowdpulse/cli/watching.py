@@ -13,7 +13,7 @@ from crowdpulse.cli import terminal
 from crowdpulse.cli.destinations import Destinations
 from crowdpulse.cli.serve import quiet_grpc
 from crowdpulse.client.security import Security
-from crowdpulse.client.session import Session, decide, decide_with_frames
+from crowdpulse.client.session import Session, decide, decide_live, decide_with_frames
 from crowdpulse.errors import InputError, UnavailableError
 from crowdpulse.report.events import EventLog
 from crowdpulse.v1 import decision_pb2 as pb
@@ -107,7 +107,6 @@ def _watch_live(
     unopened: AbstractContextManager[Session],
     destinations: Destinations,
 ) -> None:
-    from crowdpulse.site.judging import decide_live
     from crowdpulse.video.live import LiveSource
 
     destinations.check(Path(location.name))

@@ -1,7 +1,7 @@
 """Turns a source's frames into the messages that a gateway wants."""
 
 from crowdpulse.v1 import gateway_pb2 as pb
-from crowdpulse.video.base import SourceFrame
+from crowdpulse.video.base import MissingFrame, SourceFrame
 from crowdpulse.video.sampling import Ticker, shrink
 
 
@@ -18,7 +18,9 @@ class FrameEncoder:
         message = pb.Frame(time_seconds=frame.time_seconds)
         if frame.capture_time is not None:
             message.capture_time.FromDatetime(frame.capture_time)
-        if self._ticker.take(frame.time_seconds):
+        if isinstance(frame, MissingFrame):
+            message.offline_reason = frame.reason
+        elif self._ticker.take(frame.time_seconds):
             colour = self._plan.colour
             full = frame.rgb() if colour else frame.grey()
             self.source_pixels = full.shape[0] * full.shape[1]

@@ -2,7 +2,7 @@
 
 from concurrent.futures import Executor
 
-from crowdpulse.site.judging import Judged
+from crowdpulse.client.session import Judged
 from crowdpulse.site.media import Media, picture_of
 from crowdpulse.v1 import decision_pb2 as pb
 from crowdpulse.video.base import MissingFrame, SourceFrame

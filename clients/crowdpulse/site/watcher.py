@@ -9,8 +9,8 @@ from concurrent.futures import Executor
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
+from crowdpulse.client.session import Judged, decide_live
 from crowdpulse.errors import CrowdpulseError, UnavailableError
-from crowdpulse.site.judging import Judged, decide_live
 from crowdpulse.site.lessons import Lessons
 from crowdpulse.site.media import Media, picture_of
 from crowdpulse.site.messages import Look, OpenSession, Order, Report, Resumable, Status, Teach, View, Watch

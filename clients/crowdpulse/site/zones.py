@@ -2,18 +2,11 @@
 
 from typing import Annotated, Literal, Self
 
-import cv2
-import numpy as np
 from pydantic import AfterValidator, Field, model_validator
 
 from crowdpulse.site.documents import Section
 from crowdpulse.v1 import decision_pb2 as pb
-
-MAX_ZONES = 64  # these four are the gateway's limits
-MAX_CORNERS = 256
-MAX_NAME_LENGTH = 100
-MAX_IGNORED_SHARE = 0.99
-MASK_PIXELS = 128
+from crowdpulse.video.zones import MAX_CORNERS, MAX_NAME_LENGTH, MAX_ZONES, hide_everything
 
 
 def _inside_picture(value: float) -> float:
@@ -43,7 +36,7 @@ class Zoning(Section):
             raise ValueError(f"has too many zones. Give at most {MAX_ZONES}, ignore zones included.")
         if len({zone.name for zone in self.zones}) < len(self.zones):
             raise ValueError("has two zones with one name. Give each its own.")
-        if _covered_share(self.ignore) > MAX_IGNORED_SHARE:
+        if hide_everything(self.ignore):
             raise ValueError(
                 "ignores the whole picture, so nothing could be judged. Shrink the ignore zones."
             )
@@ -63,13 +56,6 @@ class Zoning(Section):
             for zone in self.zones
         ]
         return named + [pb.Zone(polygon=_points(polygon), ignored=True) for polygon in self.ignore]
-
-
-def _covered_share(polygons: tuple[Polygon, ...]) -> float:
-    mask = np.zeros((MASK_PIXELS, MASK_PIXELS), np.uint8)
-    for polygon in polygons:
-        cv2.fillPoly(mask, [np.round(np.array(polygon) * (MASK_PIXELS - 1)).astype(np.int32)], (1,))
-    return float(mask.mean())
 
 
 def _points(polygon: Polygon) -> list[pb.Point]:

@@ -11,11 +11,8 @@ from crowdpulse.scoring.interface import Finding
 from crowdpulse.stage.interface import Floats
 from crowdpulse.stage.zones import Zone, covered, muting
 from crowdpulse.v1 import decision_pb2 as pb
+from crowdpulse.video.zones import MASK_SHAPE, MAX_CORNERS, MAX_NAME_LENGTH, MAX_ZONES, hide_everything
 
-MAX_ZONES = 64
-MAX_CORNERS = 256
-MAX_NAME_LENGTH = 100
-MASK_SHAPE = (96, 128)
 MUTED_SHARE = 0.5  # of a region, lying in zones that switch its kind off
 NAMED_SHARE = 0.2  # of a region or of a zone, lying in the other
 
@@ -27,7 +24,7 @@ def read_zones(messages: Sequence[pb.Zone]) -> tuple[Zone, ...]:
     names = [zone.name for zone in zones if not zone.ignored]
     if repeated := {name for name in names if names.count(name) > 1}:
         raise InputError(f"Two zones are called {reprlib.repr(min(repeated))}. Give each its own name.")
-    if covered(tuple(zone for zone in zones if zone.ignored), MASK_SHAPE).mean() > 0.99:
+    if hide_everything(zone.polygon for zone in zones if zone.ignored):
         raise InputError("The ignore zones cover the whole picture, so nothing could be judged. Shrink them.")
     return zones
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import psutil
 
+from crowdpulse.client.session import decide_live
 from crowdpulse.evaluation.bench.baselines import Cost, cpu_ms_each, exhaust, time_baselines
 from crowdpulse.evaluation.bench.gauges import in_new_process, resident_mb
 from crowdpulse.evaluation.bench.inputs import FPS, Scene, Studio
@@ -16,7 +17,6 @@ from crowdpulse.gateway.links import in_process
 from crowdpulse.gateway.profile import Profile
 from crowdpulse.gateway.stream import CameraStream
 from crowdpulse.scoring.models import Models
-from crowdpulse.site.judging import decide_live
 from crowdpulse.stage.threads import use_one_thread
 from crowdpulse.v1.gateway_pb2 import MODE_LIVE, StreamSettings
 from crowdpulse.video.sources import open_source
