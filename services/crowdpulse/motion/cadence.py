@@ -4,11 +4,12 @@ In doubt it errs long: too short a time makes walkers run.
 """
 
 import math
+from collections import deque
 
 from crowdpulse.stage.interface import Floats
 
-MEMORY_PICTURES = 2  # with more new pictures than this in a row, the camera keeps up with the ticks
-PERIOD_RATE = 0.1
+PADDED_PICTURES = 10  # with more new pictures than this in a row, the camera keeps up with the ticks
+MEMORY_PICTURES = 12
 JITTER_TOLERANCE = 1.05
 MIN_WITNESSES = 20  # particles
 EVIDENCE_MEMORY = 0.9
@@ -18,13 +19,15 @@ SURE_EVIDENCE = 0.35
 class Cadence:
     """Frames that are stamped as they arrive come in bursts, but were taken evenly: their count gives the time.
 
+    So does the count of new pictures, where a recorder pads a slow camera with repeats.
     A camera whose rate varies stamps its frames truly. People keep their pace, so their steps show which it is.
     """
 
     def __init__(self) -> None:
-        self._pictures_since_repeat = MEMORY_PICTURES
-        self._mean_span_seconds = 0.0
-        self._recent_seconds = self._recent_frames = 0.0
+        self._pictures_since_repeat = PADDED_PICTURES
+        self._padded = False
+        self._recent: deque[tuple[float, int]] = deque(maxlen=MEMORY_PICTURES)
+        """Each span in seconds, and the pictures that the camera took in it."""
         self._spans = (1.0, 1.0)
         """The latest, in seconds: as stamped, and as counted."""
         self._last_speeds: tuple[float, float] | None = None
@@ -35,7 +38,11 @@ class Cadence:
 
     def true_span(self, span_seconds: float, frames: int) -> float:
         """Of two pictures whose timestamps, and places in the stream, lie this far apart."""
-        return self._unpadded(self._unjittered(span_seconds, frames))
+        counted_seconds = self._counted(span_seconds, frames)
+        self._spans = span_seconds, counted_seconds
+        if abs(self._evidence_for_count) >= SURE_EVIDENCE:
+            return self._spans[self._evidence_for_count > 0]
+        return counted_seconds if counted_seconds > JITTER_TOLERANCE * span_seconds else span_seconds
 
     def observe(self, speeds: Floats, span_seconds: float) -> None:
         """Of the particles that were measured over the latest span."""
@@ -48,21 +55,11 @@ class Cadence:
             gain = abs(math.log(stamped / last[0])) - abs(math.log(counted / last[1]))
             self._evidence_for_count = EVIDENCE_MEMORY * self._evidence_for_count + gain
 
-    def _unjittered(self, span_seconds: float, frames: int) -> float:
-        self._recent_seconds += PERIOD_RATE * (span_seconds - self._recent_seconds)
-        self._recent_frames += PERIOD_RATE * (frames - self._recent_frames)
-        counted_seconds = frames * self._recent_seconds / self._recent_frames
-        self._spans = span_seconds, counted_seconds
-        if abs(self._evidence_for_count) >= SURE_EVIDENCE:
-            return self._spans[self._evidence_for_count > 0]
-        return counted_seconds if counted_seconds > JITTER_TOLERANCE * span_seconds else span_seconds
-
-    def _unpadded(self, span_seconds: float) -> float:
-        """A recorder pads a slow camera with repeats, so a new picture was taken at any time since the last tick."""
+    def _counted(self, span_seconds: float, frames: int) -> float:
         self._pictures_since_repeat += 1
-        if self._pictures_since_repeat > MEMORY_PICTURES:
-            self._mean_span_seconds = span_seconds
-            return span_seconds
-        rate = 0.6 if span_seconds > self._mean_span_seconds else 0.2
-        self._mean_span_seconds += rate * (span_seconds - self._mean_span_seconds)
-        return max(self._mean_span_seconds, span_seconds if self._pictures_since_repeat == 1 else 0)
+        if (padded := self._pictures_since_repeat <= PADDED_PICTURES) != self._padded:
+            self._padded = padded
+            self._recent.clear()
+        self._recent.append((span_seconds, taken := 1 if padded else frames))
+        seconds, pictures = map(sum, zip(*self._recent, strict=True))
+        return float(taken * seconds / pictures)

@@ -34,6 +34,9 @@ class Reading:
     particles: Particles
     travel_cells: Floats
     pair: Pair | None = None
+    """None if the picture is not a new one."""
+    span_seconds: float = 0.0
+    """Of the latest pair."""
 
     def blinded(self, cause: int) -> "Reading":
         nothing = Particles.none(*self.particles.grid_shape)
@@ -107,7 +110,7 @@ class MotionMeter:
             return Reading(pb.BLIND_CAUSE_SETTLING, *self._follower.nothing)
         self._steadier.observe(followed[0])
         self._cadence.observe(followed[0].speed, true_seconds)
-        return Reading(pb.BLIND_CAUSE_UNSPECIFIED, *followed, steadied)
+        return Reading(pb.BLIND_CAUSE_UNSPECIFIED, *followed, steadied, true_seconds)
 
     def _repeat(self, current: _Seen, span_seconds: float) -> Reading:
         settling = self._reading.blind_cause == pb.BLIND_CAUSE_SETTLING

@@ -60,8 +60,9 @@ class Outlook:
             travel=reading.travel_cells / body_height,
             scenery=scene.scenery[particles.rows, particles.cols],
             excused=np.zeros(1, np.bool_) if excused_speed is None else excused_speed > 0,
-            settled=self.lessons.finished,
+            settled=self.lessons.finished and scene.paced,
             view=view,
+            span_seconds=reading.span_seconds,
         )
 
     def _nobody(self, reading: Reading, elapsed_seconds: float, view: int) -> Motion:
@@ -75,8 +76,9 @@ class Outlook:
             scaled=scene.scaled,
             body_height_by_row=scene.body_height,
             travel=none,
-            settled=self.lessons.finished,
+            settled=self.lessons.finished and scene.paced,
             view=view,
+            span_seconds=reading.span_seconds,
         )
 
     def learn(self, tick: Tick, reading: Reading, motion: Motion) -> None:
@@ -92,13 +94,14 @@ class Outlook:
         self.lessons.count(motion.seen_seconds, motion.moving)
         if pair := reading.pair:
             self._pairs += 1  # not ticks, of which every other may be a repeat
+            later = self.lessons.finished
             sized = (
-                self._pairs % (LATER_BLOBS_EVERY_PAIRS if motion.settled else BLOBS_EVERY_PAIRS) == 1
+                self._pairs % (LATER_BLOBS_EVERY_PAIRS if later else BLOBS_EVERY_PAIRS) == 1
                 and motion.moving
             )
             blobs = blob_counts(motion.particles.select(motion.scenery < 0.5), pair.change) if sized else None
             cells = pair.cells if self._pairs % LANDMARKS_EVERY_PAIRS == 1 else None
-            self.lessons.hold(tick, (SceneLesson(motion, pair.change.cells, blobs), cells))
+            self.lessons.hold(tick, (SceneLesson(motion, pair.change.cells, blobs, later), cells))
 
     def snapshot(self) -> Arrays:
         return snapshot_parts(self._parts)

@@ -114,9 +114,11 @@ class Motion:
     excused: Mask = field(default_factory=lambda: np.zeros(1, np.bool_))
     """(n,), whether an operator has marked motion in this place and direction as normal."""
     settled: bool = False
-    """Whether first learning is over. What is learned later may drift only so far from it."""
+    """Whether first learning is over, and has seen people walk. What is learned later may drift only so far from it."""
     view: int = 0
     """Changes when the camera is turned to another view."""
+    span_seconds: float = 0.1
+    """Between the two pictures that gave the particles: longer than a tick if a recorder repeats pictures."""
 
     @property
     def seen_seconds(self) -> float:

@@ -8,7 +8,7 @@ import numpy as np
 from crowdpulse.motion.body_size import HEIGHTS, ROW_BANDS, height_by_row
 from crowdpulse.motion.records import PERSON_AREA_SQUARE_HEIGHTS, Motion, Particles
 from crowdpulse.motion.scenery import Scenery
-from crowdpulse.motion.walking import Walking
+from crowdpulse.motion.walking import Walking, anybody_walks
 from crowdpulse.stage.interface import Arrays, Floats, Mask, nest, unnest
 
 WALKING_PACE = 0.65
@@ -43,6 +43,8 @@ class SceneLesson:
     motion: Motion
     changed: Mask
     blobs: Floats | None
+    later: bool
+    """Whether first learning is over."""
 
 
 class SceneMap:
@@ -54,6 +56,8 @@ class SceneMap:
         self._walking = Walking(grid_shape[0])
         self._moving_seconds = 0.0
         self._scenery = Scenery(grid_shape)
+        self.paced = False
+        """Whether the usual speed is that of people seen to walk here, and no longer a guess."""
         self._first_velocity = np.zeros((*grid_shape, 2), np.float32)
         self._refit()
 
@@ -64,23 +68,30 @@ class SceneMap:
 
     def learn(self, lesson: SceneLesson) -> None:
         motion = lesson.motion
-        self._scenery.learn(lesson.changed, motion.particles, motion.elapsed_seconds)
+        self._scenery.learn(lesson.changed, motion.particles, motion.span_seconds)
         if not motion.moving:
             return
         if motion.settled and not self._first_velocity.any():
             self._first_velocity = self._usual_velocity
         if lesson.blobs is not None:
             self._blobs += lesson.blobs
+        if not lesson.later:
+            self._walking.learn(motion)
+            self._learn_pace(motion)
+        elif anybody_walks(motion):  # or hours of shuffling would make walkers look fast
+            self._walking.learn_later(motion.span_seconds)
+            self._learn_pace(motion)
+        self._moving_seconds += motion.span_seconds
+        if self._moving_seconds >= self._refit_at_seconds:
+            self._refit()
+
+    def _learn_pace(self, motion: Motion) -> None:
         walking = motion.travel >= MIN_TRAVEL_HEIGHTS
         walkers = motion.particles.select(walking)
         at = walkers.rows, walkers.cols, np.abs(walkers.velocity).argmax(axis=1)
         speed = np.minimum(walkers.speed, MAX_TAUGHT_OVER_USUAL * motion.usual_speed[walking])
-        self._seconds[at] += motion.elapsed_seconds
-        self._distance_cells[at] += motion.elapsed_seconds * speed
-        self._walking.learn(motion)
-        self._moving_seconds += motion.elapsed_seconds
-        if self._moving_seconds >= self._refit_at_seconds:
-            self._refit()
+        self._seconds[at] += motion.span_seconds
+        self._distance_cells[at] += motion.span_seconds * speed
 
     def _refit(self) -> None:
         self.body_height = height_by_row(self._blobs, len(self._seconds))
@@ -97,6 +108,7 @@ class SceneMap:
             drift = np.average(self._usual_velocity / self._first_velocity, weights=seconds + 1e-6)
             self._usual_velocity /= max(float(drift) / MAX_DRIFT, 1)
         self._usual_velocity = np.maximum(self._usual_velocity, scenery_speed[..., None])
+        self.paced = seen_walking == 1 or bool(self._first_velocity.any())
         self.scaled = self._moving_seconds >= SCALED_AFTER_SECONDS
         wait = min(max(self._moving_seconds * (REFIT_GROWTH - 1), MIN_REFIT_SECONDS), MAX_REFIT_SECONDS)
         self._refit_at_seconds = self._moving_seconds + wait

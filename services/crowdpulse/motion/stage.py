@@ -17,7 +17,7 @@ from crowdpulse.stage.views import Views
 from crowdpulse.v1.decision_pb2 import BLIND_CAUSE_VIEW_CHANGED
 from crowdpulse.video.sampling import resize
 
-MOTION_VERSION = 2
+MOTION_VERSION = 3
 """Raise it when particles or the scene map change meaning: every part of every profile is then learned anew."""
 
 

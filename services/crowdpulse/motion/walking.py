@@ -2,21 +2,27 @@
 
 import numpy as np
 
-from crowdpulse.motion.flow import SLOW_CAMERA_SECONDS
-from crowdpulse.motion.records import PERSON_AREA_SQUARE_HEIGHTS, Motion
+from crowdpulse.motion.records import MIN_MOVING_PEOPLE, PERSON_AREA_SQUARE_HEIGHTS, Motion
 from crowdpulse.stage.interface import Arrays, Floats
 
 TRAVEL_HEIGHTS = 0.5
-PACE = 0.5
+PACE = 0.45
 """Body heights per second. People shuffle as far, or sway as fast, but seldom both."""
-SHUFFLED_SHARE = 0.02  # of all steps: even in a standing crowd, a few pass for a walk
-SURE_WALKED = (0.25, 0.6)
+SHUFFLED_SHARE = 0.05  # of all steps: even in a standing crowd, a few pass for a walk
+SURE_WALKED = (0.1, 0.45)
 """Body heights, summed over people."""
 
-SLOW_CAMERA_GAIN = 1.7  # flow loses this many more of the walkers
+WALKING_SHARE = 0.1  # of those who move
+PROVING_SECONDS = 300.0
+"""Of walking, if it first comes after learning. The pace, and each method's normal, must outgrow the shuffling."""
 
 COLUMN_BANDS = 10
 HEIGHTS_CELLS = np.geomspace(2, 40, 24)
+
+
+def anybody_walks(motion: Motion) -> bool:
+    walks = (motion.travel >= TRAVEL_HEIGHTS) & (motion.particles.speed >= PACE * motion.body_height)
+    return bool(motion.people @ walks >= max(WALKING_SHARE * motion.people.sum(), MIN_MOVING_PEOPLE))
 
 
 class Walking:
@@ -24,6 +30,11 @@ class Walking:
 
     def __init__(self, grid_rows: int) -> None:
         self._distance_cells = np.zeros((grid_rows, COLUMN_BANDS, len(HEIGHTS_CELLS)))
+        self._later_seconds = 0.0
+
+    def learn_later(self, seconds: float) -> None:
+        """Of walking, once first learning is over."""
+        self._later_seconds += seconds
 
     def learn(self, motion: Motion) -> None:
         particles = motion.particles
@@ -33,10 +44,7 @@ class Walking:
             particles.cols * COLUMN_BANDS // particles.grid_cols,
             HEIGHTS_CELLS[1:].searchsorted(tallest),
         )
-        seconds = motion.elapsed_seconds * (
-            SLOW_CAMERA_GAIN if motion.elapsed_seconds > SLOW_CAMERA_SECONDS else 1
-        )
-        np.add.at(self._distance_cells, at, seconds * particles.speed.astype(np.float64))
+        np.add.at(self._distance_cells, at, motion.span_seconds * particles.speed.astype(np.float64))
 
     def seen(self, body_height: Floats, trust: Floats) -> float:
         """From 0 to 1, given the height of people by row, and how far what moves in each cell is people."""
@@ -47,10 +55,11 @@ class Walking:
         walked = (by_row * (walks - SHUFFLED_SHARE)).sum(axis=1) @ (
             1 / (PERSON_AREA_SQUARE_HEIGHTS * body_height**3)
         )
-        return float(np.interp(walked, SURE_WALKED, (0, 1)))
+        return min(float(np.interp(walked, SURE_WALKED, (0, 1))) + self._later_seconds / PROVING_SECONDS, 1)
 
     def snapshot(self) -> Arrays:
-        return {"distance_cells": self._distance_cells.copy()}
+        return {"distance_cells": self._distance_cells.copy(), "later_seconds": np.array([self._later_seconds])}
 
     def restore(self, arrays: Arrays) -> None:
         self._distance_cells = arrays["distance_cells"].copy()
+        self._later_seconds = arrays["later_seconds"].item()
