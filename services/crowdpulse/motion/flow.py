@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from crowdpulse.motion.change import Pair
+from crowdpulse.motion.leaps import Leaps
 from crowdpulse.stage.interface import Floats, Indices, Mask
 from crowdpulse.video.sampling import Picture
 
@@ -19,6 +20,8 @@ DIFFERENCE_WINDOW_CELLS = (2, 4)  # the same window
 DOUBTED_STEP_PIXELS = 4.0
 MIN_DOUBTED = 4  # fewer can raise no alarm
 NEAR_FAVOUR = 1.1
+LOST_UNEXPLAINED = 0.5  # with more of the difference left, a cell may have leapt
+LEAP_FAVOUR = 0.7  # a wide search finds some match by chance, so it must be clearly better
 SLOW_CAMERA_SECONDS = 0.15  # over a longer span the guess is poorer, and a level of pyramid makes up for it
 MAX_UNEXPLAINED = 0.8
 """Flow counts only if it removes a fifth of the difference. Light, noise and rain leave nearly all of it."""
@@ -64,6 +67,7 @@ class RefinedDis:
         self._dis.setPatchStride(DIS_STRIDE_CELLS)
         self._dis.setUseMeanNormalization(False)  # the pictures are relit already
         self._last_difference: Picture | None = None
+        self._leaps = Leaps()
 
     def measure(self, pair: Pair, rows: Indices, cols: Indices) -> tuple[Floats, Mask]:
         # Windows overlap so much that a cell can share its result with the changed cell above it.
@@ -71,14 +75,23 @@ class RefinedDis:
         own_rows, own_cols = rows[~shares], cols[~shares]
         owner = np.zeros(pair.change.cells.shape, np.intp)
         owner[own_rows, own_cols] = np.arange(len(own_rows))
-        step, residual = self._refined(pair, own_rows, own_cols)
+        points = ((np.stack([own_cols, own_rows], axis=1) + 0.5) * self._cell_pixels - 0.5).astype(np.float32)
+        origin, residual = self._refined(pair, points, self._coarse(pair)[own_rows, own_cols])
         difference = cv2.blur(pair.change.cell_difference, DIFFERENCE_WINDOW_CELLS)[own_rows, own_cols]
+        for near, leap in self._leaps.find(
+            pair, own_rows, own_cols, residual > LOST_UNEXPLAINED * difference
+        ):
+            starts = points.take(near, 0)
+            found, left = track(pair.now, pair.before, starts, starts - leap, REFINE_WINDOW_PIXELS, levels=0)
+            better = left < LEAP_FAVOUR * np.minimum(residual[near], difference[near])
+            if np.count_nonzero(better) >= MIN_DOUBTED:
+                origin[near[better]], residual[near[better]] = found[better], left[better]
         each = owner[rows - shares, cols]
-        return step[each], (residual < MAX_UNEXPLAINED * difference)[each]
+        return (points - origin)[each], (residual < MAX_UNEXPLAINED * difference)[each]
 
-    def _refined(self, pair: Pair, rows: Indices, cols: Indices) -> tuple[Floats, Floats]:
-        points = ((np.stack([cols, rows], axis=1) + 0.5) * self._cell_pixels - 0.5).astype(np.float32)
-        guess = points + self._coarse(pair)[rows, cols] * self._cell_pixels
+    def _refined(self, pair: Pair, points: Floats, coarse_cells: Floats) -> tuple[Floats, Floats]:
+        """Where the points were, and the difference left."""
+        guess = points + coarse_cells * self._cell_pixels
         origin, residual = track(
             pair.now,
             pair.before,
@@ -94,7 +107,7 @@ class RefinedDis:
             near, near_residual = track(pair.now, pair.before, starts, starts, REFINE_WINDOW_PIXELS, levels=0)
             better = near_residual < NEAR_FAVOUR * residual[far]
             origin[far[better]], residual[far[better]] = near[better], near_residual[better]
-        return points - origin, residual
+        return origin, residual
 
     def _coarse(self, pair: Pair) -> Floats:
         """(rows, cols, 2), in cells. It runs backwards, so that particles lie where people are now.

@@ -90,9 +90,12 @@ def _tall_crosser(
     """The blob that holds most of what is fast, if it is tall and upright, and crosses the near ground as one."""
     if np.count_nonzero(fast) < MIN_FAST_PARTICLES:
         return None
-    blobs = cv2.morphologyEx(change.cells.view(np.uint8), cv2.MORPH_CLOSE, JOIN)
+    # Without the walkers, or a cyclist who passes among them would seem as tall as they all are together.
+    runners, walkers = particles.select(fast), particles.select(~fast)
+    outline = change.cells & (cv2.dilate(walkers.mask(), JOIN) == 0)
+    outline[runners.rows, runners.cols] = True
+    blobs = cv2.morphologyEx(outline.view(np.uint8), cv2.MORPH_CLOSE, JOIN)
     _, labels, stats, _ = cv2.connectedComponentsWithStats(blobs)
-    runners = particles.select(fast)
     blob = labels[runners.rows, runners.cols].astype(np.intp)
     own = runners.select(blob == (most := np.bincount(blob).argmax()))
     left, top, width, height, _ = stats[most].tolist()

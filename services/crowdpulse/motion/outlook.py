@@ -96,8 +96,7 @@ class Outlook:
             self._pairs += 1  # not ticks, of which every other may be a repeat
             later = self.lessons.finished
             sized = (
-                self._pairs % (LATER_BLOBS_EVERY_PAIRS if later else BLOBS_EVERY_PAIRS) == 1
-                and motion.moving
+                self._pairs % (LATER_BLOBS_EVERY_PAIRS if later else BLOBS_EVERY_PAIRS) == 1 and motion.moving
             )
             blobs = blob_counts(motion.particles.select(motion.scenery < 0.5), pair.change) if sized else None
             cells = pair.cells if self._pairs % LANDMARKS_EVERY_PAIRS == 1 else None

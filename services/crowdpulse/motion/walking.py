@@ -58,7 +58,10 @@ class Walking:
         return min(float(np.interp(walked, SURE_WALKED, (0, 1))) + self._later_seconds / PROVING_SECONDS, 1)
 
     def snapshot(self) -> Arrays:
-        return {"distance_cells": self._distance_cells.copy(), "later_seconds": np.array([self._later_seconds])}
+        return {
+            "distance_cells": self._distance_cells.copy(),
+            "later_seconds": np.array([self._later_seconds]),
+        }
 
     def restore(self, arrays: Arrays) -> None:
         self._distance_cells = arrays["distance_cells"].copy()

@@ -70,7 +70,5 @@ def crowd_excess(patches: Patches, people: Floats, scenery: Floats) -> float:
 def mover_speeds(patches: Patches, motion: Motion) -> Floats:
     """(n,): the speed that most of each patch reaches. A bicycle moves as one piece, and a walker's legs do not."""
     steady = np.maximum(np.minimum(patches.speed, TOP_SPEED) - MOVER_DEVIATIONS * patches.deviation, 0)
-    followed = (
-        motion.travel * motion.body_height >= MIN_STEPS * motion.particles.speed * motion.span_seconds
-    )
+    followed = motion.travel * motion.body_height >= MIN_STEPS * motion.particles.speed * motion.span_seconds
     return np.asarray(steady * np.minimum(patches.fill / MOVER_FILL, 1) * followed, np.float32)
