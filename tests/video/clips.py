@@ -25,7 +25,7 @@ def index_of(grey):
 
 
 def make_clip(path, count=20, fps=10, *, codec="libx264", pix_fmt="yuv420p", size=(128, 96), **extras):
-    """Extras: format, muxer, options, metadata, times, rotation, audio_seconds."""
+    """Extras: format, muxer, options, metadata, times, rotation, mirror, pixel_aspect, audio_seconds."""
     with av.open(f"file:{path}", "w", extras.get("format"), extras.get("muxer")) as container:
         container.metadata.update(extras.get("metadata", {}))
         audio = container.add_stream("mp2", 32_000, layout="mono") if "audio_seconds" in extras else None
@@ -36,7 +36,9 @@ def make_clip(path, count=20, fps=10, *, codec="libx264", pix_fmt="yuv420p", siz
             tick = Fraction(1, 1000 if "times" in extras else fps)
             stream.codec_context.time_base = tick
             if "rotation" in extras:
-                stream.set_display_rotation(extras["rotation"])
+                stream.set_display_rotation(extras["rotation"], hflip=extras.get("mirror", False))
+            if "pixel_aspect" in extras:
+                stream.codec_context.sample_aspect_ratio = Fraction(extras["pixel_aspect"])
             for index, seconds in enumerate(extras.get("times", np.arange(count) / fps)):
                 frame = av.VideoFrame.from_ndarray(picture(index, *size), "rgb24")
                 frame.pts, frame.time_base = round(seconds / tick), tick

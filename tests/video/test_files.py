@@ -4,6 +4,9 @@ import av
 import numpy as np
 import pytest
 
+from crowdpulse.video.base import MissingFrame
+from crowdpulse.video.live import LiveSource
+from crowdpulse.video.locations import Location
 from crowdpulse.video.sources import open_source
 from tests.video.clips import index_of, make_clip, picture, read
 
@@ -129,13 +132,53 @@ def test_b_frames_wrapped_with_stamps_in_decoding_order(tmp_path):
     assert np.diff(times[5:]) == pytest.approx(0.1)
 
 
-@pytest.mark.parametrize("degrees", [90, 180, -90])
-def test_rotation_is_applied(tmp_path, degrees):
-    with open_source(str(make_clip(tmp_path / "a.mp4", rotation=degrees))) as source:
+@pytest.mark.parametrize("mirror", [False, True])
+@pytest.mark.parametrize("degrees", [0, 90, 180, -90])
+def test_rotation_and_mirroring_are_applied(tmp_path, degrees, mirror):
+    with open_source(str(make_clip(tmp_path / "a.mp4", rotation=degrees, mirror=mirror))) as source:
         frame = list(source.frames())[3]
-    upright = np.rot90(picture(3), degrees // 90).astype(int)
+    upright = np.rot90(picture(3), degrees // 90)[:, :: -1 if mirror else 1].astype(int)
     assert np.abs(frame.rgb() - upright).mean() < 10
     assert np.abs(frame.grey() - upright[..., 0]).mean() < 20
+
+
+@pytest.mark.parametrize(
+    ("name", "settings", "shape"),
+    [
+        ("a.mp4", {"pixel_aspect": "2"}, (96, 256)),
+        ("a.mkv", {"pixel_aspect": "1/2"}, (96, 64)),
+        ("a.ts", {"pixel_aspect": "64/45"}, (96, 182)),
+        ("a.mp4", {"pixel_aspect": "2", "rotation": 90}, (256, 96)),
+        ("a.mp4", {"pixel_aspect": "12/11"}, (96, 128)),
+        ("a.mp4", {"pixel_aspect": "20"}, (96, 128)),
+    ],
+)
+def test_pixels_that_are_far_from_square_are_made_square(tmp_path, name, settings, shape):
+    path = str(make_clip(tmp_path / name, **settings))
+    with open_source(path) as file, LiveSource(Location(path)) as camera:
+        for source in (file, camera):
+            frame = next(f for f in source.frames() if not isinstance(f, MissingFrame))
+            assert frame.grey().shape == frame.rgb().shape[:2] == shape
+
+
+def test_a_timestamp_past_any_date_has_no_capture_time(tmp_path):
+    tag = {"creation_time": "2026-05-04T10:00:00Z"}
+    path = make_clip(tmp_path / "a.mkv", times=[0, 0.1, 9e11, 9e11 + 0.1], metadata=tag, **MJPEG)
+    with open_source(str(path)) as source:
+        assert [frame.capture_time is None for frame in source.frames()] == [False, False, True, True]
+
+
+def test_a_transport_stream_is_read_on_after_a_large_hole(tmp_path):
+    path = make_clip(tmp_path / "a.ts", 60)
+    with av.open(path) as container:
+        at = [packet.pos for packet in container.demux()]
+    data = path.read_bytes()
+    path.write_bytes(data[: at[24]] + bytes(200_000) + data[at[26] :])
+    indices, times, source = read(path)
+    assert (indices[:20], indices[-30:]) == (list(range(20)), list(range(30, 60)))
+    assert not set(indices) & set(range(24, 30))
+    assert times == pytest.approx([index / 10 for index in indices])
+    assert "damaged from 2." in source.warning
 
 
 def test_the_decoders_memory_cannot_be_drawn_on(tmp_path):

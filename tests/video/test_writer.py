@@ -1,3 +1,5 @@
+import sys
+
 import av
 import numpy as np
 import pytest
@@ -62,3 +64,22 @@ def test_no_frames_leave_no_file(tmp_path):
 def test_an_unwritable_path_fails_at_opening(tmp_path, name):
     with pytest.raises(InputError, match="cannot be written"):
         VideoWriter(tmp_path / name, 10)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+@pytest.mark.parametrize("count", [1, 60])
+def test_a_full_disk_is_an_error_and_no_crash(count):
+    def write():
+        with VideoWriter("/dev/full", 10) as writer:
+            for index in range(count):
+                writer.write(picture(index), index / 10)
+
+    with pytest.raises(InputError, match="No space left"):
+        write()
+
+
+def test_a_picture_too_wide_for_h264_is_fitted(tmp_path):
+    with VideoWriter(tmp_path / "a.mp4", 10) as writer:
+        for index in range(2):
+            writer.write(picture(index, 17_000, 32), index / 10)
+    assert read(tmp_path / "a.mp4")[0] == [0, 1]

@@ -21,6 +21,7 @@ FORMATS_THAT_STATE_LENGTH = frozenset({"mov", "matroska", "avi", "flv", "asf", "
 
 MIN_FPS, MAX_FPS = 0.01, 500.0  # above this a header gives its clock's rate, not the camera's
 UNSTATED_FPS = 25.0
+STRETCH_RANGE = (1.15, 4.0)  # less, as in 4:3 PAL and NTSC, is not worth the time; more is a false header
 EARLIEST_CAPTURE_YEAR = 2001  # a clock that was never set says 1904, 1970 or 2000
 
 
@@ -70,6 +71,14 @@ def nominal_fps(container: InputContainer, stream: VideoStream) -> float:
     rates = [stream.guessed_rate, stream.average_rate] if has_timestamps(container) else []
     rates.append(stream.codec_context.framerate)
     return next((float(rate) for rate in rates if rate and MIN_FPS <= rate <= MAX_FPS), UNSTATED_FPS)
+
+
+def shown_widths(stream: VideoStream) -> dict[tuple[int, int], int]:
+    """If its pixels are not square: the width at which to show a picture of its (width, height)."""
+    aspect = float(stream.sample_aspect_ratio or 1)
+    if not STRETCH_RANGE[0] <= max(aspect, 1 / aspect) <= STRETCH_RANGE[1]:
+        return {}
+    return {(stream.width, stream.height): max(round(stream.width * aspect), 1)}
 
 
 def stated_seconds(container: InputContainer, stream: VideoStream) -> float | None:

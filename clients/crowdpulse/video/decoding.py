@@ -1,7 +1,7 @@
 """Decodes a video track through damage, and keeps count of what was lost."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import av
@@ -33,7 +33,14 @@ class PacketDecoder:
 
     def decode(self, packet: "av.Packet[Any] | None") -> Iterator[Stamped]:
         """No packet drains the decoder."""
-        for frame in self._decode(packet):
+        return self._without_smear(self._decode(packet))
+
+    def lose(self) -> Iterator[Stamped]:
+        """For a loss that no packet shows."""
+        return self._without_smear([None])
+
+    def _without_smear(self, frames: Iterable[VideoFrame | None]) -> Iterator[Stamped]:
+        for frame in frames:
             if frame is None or frame.is_corrupt:
                 # Only the first damaged frame is flagged, but the smear lasts until the next keyframe.
                 self._frames_to_skip = MAX_SMEARED_FRAMES
@@ -80,6 +87,7 @@ class Decoder:
         self.read_bytes = 0
         """Where in the file the track, or its sound, was last seen."""
         self.read_error: str | None = None
+        self._after_hole = False
 
     def __iter__(self) -> Iterator[Stamped]:
         container, stream = self._container, self._stream
@@ -87,6 +95,9 @@ class Decoder:
             stream.codec_context, format_name(container), seconds_per_tick(container, stream)
         )
         for packet in self._packets():
+            if self._after_hole:
+                self._after_hole = False
+                yield from decoder.lose()
             yield from decoder.decode(packet)
         yield from decoder.decode(None)
 
@@ -95,7 +106,7 @@ class Decoder:
         other_videos = {stream.index for stream in self._container.streams.video} - {index}
         ticks = {stream.index: float(stream.time_base or 0) for stream in self._container.streams}
         try:
-            for packet in self._container.demux():
+            for packet in self._demux():
                 if not packet.size:
                     continue
                 end_ticks = (packet.pts or packet.dts or 0) + (packet.duration or 0)
@@ -106,3 +117,11 @@ class Decoder:
                     yield packet
         except av.FFmpegError as error:
             self.read_error = error.strerror
+
+    def _demux(self) -> Iterator["av.Packet[Any]"]:
+        while True:
+            try:
+                yield from self._container.demux()
+                return
+            except BlockingIOError:  # FFmpeg searches 64 kB of damaged MPEG-TS at a time, and flags nothing
+                self._after_hole = True

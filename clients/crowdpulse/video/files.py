@@ -1,7 +1,7 @@
 """A video file as a source."""
 
 from collections.abc import Iterator
-from datetime import timedelta
+from datetime import datetime, timedelta
 from itertools import chain, pairwise
 from pathlib import Path
 
@@ -32,6 +32,7 @@ class FileSource(Recording):
         self._stated_seconds = container.stated_seconds(self._container, stream)
         self.duration_seconds = self._stated_seconds and self._stated_seconds * self._own_fps / self.fps
         self._start_time = None if fps else container.recording_start(self._container)
+        self._shown_widths = container.shown_widths(stream)
         self._decoder = Decoder(self._container, stream)
         self._lost_frames = 0
         self._first_loss_seconds = 0.0
@@ -65,9 +66,14 @@ class FileSource(Recording):
                 self._first_loss_seconds = self._first_loss_seconds if self._lost_frames else seconds
                 self._lost_frames += 1
                 continue
-            capture_time = self._start_time + timedelta(seconds=seconds) if self._start_time else None
-            yield DecodedFrame(seconds, capture_time, frame, converter)
+            yield DecodedFrame(seconds, self._capture_time(seconds), frame, converter, self._shown_widths)
         self._ending = self._early_ending(seconds)
+
+    def _capture_time(self, seconds: float) -> datetime | None:
+        try:
+            return self._start_time + timedelta(seconds=seconds) if self._start_time else None
+        except OverflowError:  # a damaged timestamp can lie past any date
+            return None
 
     def _early_ending(self, last_seconds: float) -> str | None:
         if self._decoder.read_error:

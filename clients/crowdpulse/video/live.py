@@ -109,7 +109,9 @@ class LiveSource(Source):
                 continue
             self._trouble, self._offline_at = "", time.monotonic() + OFFLINE_AFTER_SECONDS
             seconds = self._advance(connection, own_seconds)
-            yield DecodedFrame(seconds, _utc(piece.arrived_at), frame, self._converter)
+            yield DecodedFrame(
+                seconds, _utc(piece.arrived_at), frame, self._converter, piece.track.shown_widths
+            )
 
     def _advance(self, connection: "_Connection", own_seconds: float) -> float:
         """Follows the camera's clock, and this machine's across a spell without pictures."""

@@ -22,6 +22,7 @@ class Track:
         """Pieces of tracks with the same coding can follow each other in one file."""
         self.fps = container.nominal_fps(source, stream)
         self.seconds_per_tick = container.seconds_per_tick(source, stream)
+        self.shown_widths = container.shown_widths(stream)
         self._format_name = container.format_name(source)
         self._template = _copy(stream, _nowhere())
 

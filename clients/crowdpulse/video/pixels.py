@@ -1,13 +1,15 @@
-"""Decoded frames as upright arrays."""
+"""Decoded frames as arrays, the way a player would show them."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 from av import VideoFrame
+from av.sidedata.sidedata import SideDataContainer, Type
 from av.video.reformatter import VideoReformatter
 
 from crowdpulse.video.base import SourceFrame
-from crowdpulse.video.sampling import Picture
+from crowdpulse.video.sampling import Picture, resize
 
 LUMA_FIRST_FORMATS = frozenset(
     {"gray", "nv12", "nv21"}
@@ -26,6 +28,8 @@ class DecodedFrame(SourceFrame):
 
     frame: VideoFrame
     converter: VideoReformatter
+    shown_widths: Mapping[tuple[int, int], int] = field(default_factory=dict)
+    """By stored size, as a stream that changes its size need not keep the shape of its pixels."""
 
     def grey(self) -> Picture:
         if self.frame.format.name not in LUMA_FIRST_FORMATS:
@@ -43,5 +47,16 @@ class DecodedFrame(SourceFrame):
         return self._upright(np.asarray(converted.to_ndarray(), np.uint8))
 
     def _upright(self, picture: Picture) -> Picture:
-        quarter_turns = round(self.frame.rotation / 90) % 4
-        return np.ascontiguousarray(np.rot90(picture, quarter_turns)) if quarter_turns else picture
+        if width := self.shown_widths.get((self.frame.width, self.frame.height)):
+            picture = resize(picture, (width, self.frame.height))
+        # frame.side_data would tie the frame into a cycle, and frame.rotation takes a mirror for a half turn.
+        matrix = SideDataContainer(self.frame).get(Type.DISPLAYMATRIX)  # type: ignore[call-arg]
+        return picture if matrix is None else _oriented(picture, bytes(matrix))
+
+
+def _oriented(picture: Picture, display_matrix: bytes) -> Picture:
+    """The matrix takes (x, y) to (ax + cy, bx + dy). It is rounded to quarter turns and mirrors."""
+    a, b, _, c, d = np.frombuffer(display_matrix, np.int32)[:5].tolist()
+    if abs(b) > abs(a):
+        picture, a, d = picture.swapaxes(0, 1), c, b
+    return np.ascontiguousarray(picture[:: -1 if d < 0 else 1, :: -1 if a < 0 else 1])

@@ -56,7 +56,9 @@ class Clip:
             for piece in self.pieces:
                 for frame, _ in decoder.decode(piece.packet()):
                     if frame is not None and piece.seconds > self.start_seconds - 0.5 / track.fps:
-                        picture = DecodedFrame(piece.seconds, None, frame, converter).rgb()
+                        picture = DecodedFrame(
+                            piece.seconds, None, frame, converter, track.shown_widths
+                        ).rgb()
                         if max(picture.shape) > MAX_ENCODED_SIDE_PIXELS:
                             picture = shrink(picture, MAX_ENCODED_SIDE_PIXELS, colour=True)
                         writer.write(picture, piece.seconds)

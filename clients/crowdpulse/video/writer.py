@@ -17,6 +17,7 @@ from crowdpulse.video.sampling import Picture, resize
 
 TICKS_PER_SECOND = 90_000
 MAX_GAP_TICKS = 3600 * TICKS_PER_SECOND  # MP4 keeps a frame's length in 32 bits
+MAX_SIDE_PIXELS = 16_384  # x264's limit
 BT601 = 6  # FFmpeg's code for the colour matrix used here; untagged, a browser guesses by the size
 CAREFUL = {"preset": "veryfast", "crf": "21"}
 QUICK = {"preset": "superfast", "crf": "24", "x264-params": "partitions=none:aq-mode=0:weightp=0:scenecut=0"}
@@ -30,7 +31,7 @@ def writing_to(path: str | os.PathLike[str]) -> Iterator[None]:
         yield
     except BrokenPipeError:
         raise  # the reader has had enough, as with `| head`
-    except OSError as error:
+    except (OSError, av.FFmpegError) as error:
         raise InputError(f"{path} cannot be written: {error.strerror}. Choose another path.") from None
 
 
@@ -54,24 +55,35 @@ class VideoWriter:
         self._converter = VideoReformatter()
         self._last_ticks: int | None = None
         self._skipped_ticks = 0
+        self._failure: Exception | None = None
 
     def write(self, picture: Picture, time_seconds: float) -> None:
         """Adds a grey or RGB picture."""
         if self._last_ticks is None:
-            self._stream.height, self._stream.width = (side + side % 2 for side in picture.shape[:2])
+            sides = (min(side + side % 2, MAX_SIDE_PIXELS) for side in picture.shape[:2])
+            self._stream.height, self._stream.width = sides
         frame = self._as_yuv(fit(picture, self._stream.width, self._stream.height))
         frame.time_base = Fraction(1, TICKS_PER_SECOND)
         frame.pts = self._last_ticks = self._ticks(time_seconds)
-        with writing_to(self._path):
-            self._container.mux(self._stream.encode(frame))
+        self._add(frame)
 
     def close(self) -> None:
         """Finishes the file, or removes it if it has no frame."""
         with writing_to(self._path), self._container:
             if self._last_ticks is not None:
-                self._container.mux(self._stream.encode(None))
+                self._add(None)
             elif self._path.is_file():
                 self._path.unlink()
+
+    def _add(self, frame: av.VideoFrame | None) -> None:
+        if self._failure:  # FFmpeg crashes if a header that failed is written again
+            raise self._failure
+        try:
+            with writing_to(self._path):
+                self._container.mux(self._stream.encode(frame))
+        except (InputError, BrokenPipeError) as error:
+            self._failure = error
+            raise
 
     def _as_yuv(self, picture: Picture) -> av.VideoFrame:
         if self._quick and picture.ndim == 3:
