@@ -210,3 +210,8 @@ def test_racing_writers_lose_nothing(store):
     assert None not in seen
     promoted = [store.models.current("gate")] + [store.models.rollback("gate") for _ in range(23)]
     assert sorted(promoted) == list(range(1, 25))
+
+
+def test_a_tilde_that_names_no_user_is_part_of_the_name(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert Store("~old").location == str(tmp_path / "~old")

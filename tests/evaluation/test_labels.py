@@ -73,6 +73,7 @@ def test_two_spellings_of_an_accent_are_one_camera(read):
         (PLAIN + 'b.mp4,gate,0,"1,200",normal', "line 4: .* Write 1.200 or 1200"),
         (PLAIN + "a.mp4,gate,80,5,90,normal", "line 4: it has more cells"),
         (PLAIN + "a.mp4,gate,80", "line 4: label is empty"),
+        (PLAIN + "rtsp://u:secret@h/a,gate,0,9,normal", "line 4: the video is not a file"),
         (PLAIN + "a\0.mp4,gate,80,90,normal", "line 4: .* control character"),
     ],
 )

@@ -36,6 +36,12 @@ def test_the_example_is_read(monkeypatch):
     assert "hush" not in repr(site)
 
 
+def test_a_tilde_that_names_no_user_is_part_of_the_name(tmp_path):
+    assert site_of(tmp_path, "cameras: [{id: a, source: ~old.mp4}]").cameras[0].source == str(
+        tmp_path / "~old.mp4"
+    )
+
+
 def test_the_manual_names_every_key():
     manual = (ROOT / "docs" / "site.md").read_text()
     assert [key for key in (*Site.model_fields, *Camera.model_fields) if f"`{key}`" not in manual] == []
@@ -69,6 +75,9 @@ def test_values_stay_as_typed_and_cameras_share_defaults(tmp_path):
         ("cameras: [{id: a, source: a, learn_seconds: nan}]", "cameras[0].learn_seconds should be a finite"),
         ("cameras: [{id: a, source: a, password:secret}]", "unknown key, password"),
         ("cameras: [{id: a, source: 'rtsp://u:secret#@h/'}]", "cameras[0].source cannot be used"),
+        ("cameras: [{id: a, source: 'u:secret@h/stream'}]", "cameras[0].source is not a file"),
+        ("cameras: [{id: a, source: 'rtsp:/u:secret@h'}]", "Start a camera's address with rtsp://"),
+        ("cameras: [{id: a, source: '192.0.2.7/password=secret'}]", "cameras[0].source is not a file"),
         ("cameras: [{id: a, source: a, ignore: [[[0, 0], [640, 0], [0, 1]]]}]", "ignore[0][1][0] is outside"),
         ("cameras: [{id: a, source: a, password: *secret}]", "line 1 is not valid YAML"),
         ("cameras: [{id: a, source: a, password: !secret x}]", "line 1 is not valid YAML"),

@@ -100,6 +100,8 @@ def test_a_playlist_is_not_followed(tmp_path, address, playlist, target, name):
         ("192.0.2.7/s3c", "rtsp://"),
         ("admin:s3c@camera.example/stream", "rtsp://"),
         ("rtsp:/admin:s3c@camera.example", "rtsp://"),
+        ("rtsp//admin:s3c@camera.example", "rtsp://"),
+        ("HTTP:/camera.example/video?password=s3c", "rtsp://"),
         ("0", "/dev/video0"),
         ("gate 08:15.mp4", "gate 08:15.mp4 does not exist"),
     ],

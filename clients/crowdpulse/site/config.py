@@ -1,5 +1,6 @@
 """The site file. docs/site.md describes every key."""
 
+import os
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -15,7 +16,7 @@ from crowdpulse.site.alerts import ALERT_TYPES, AlertType
 from crowdpulse.site.documents import Section, read_document
 from crowdpulse.site.templates import Template
 from crowdpulse.site.zones import Zoning
-from crowdpulse.video.locations import Location, is_live
+from crowdpulse.video.locations import ADDRESS_ADVICE, Location, is_address, is_live
 
 MIN_PASSWORD_LENGTH = 8
 HEADER_NAME, HEADER_VALUE = re.compile(r"[A-Za-z0-9_-]+"), re.compile(r"[!-~]([ -~]*[!-~])?")
@@ -32,7 +33,7 @@ def _accepted_by(check: Callable[[Value], object], value: Value) -> Value:
 
 
 def _beside_file(path: Path, info: ValidationInfo) -> Path:
-    return Path(info.context or "") / path.expanduser()
+    return Path(info.context or "") / os.path.expanduser(path)  # noqa: PTH111 (Path's would raise for ~name.mp4)
 
 
 def _web_address(url: str) -> str:
@@ -71,7 +72,12 @@ class Camera(CameraDefaults):
     @field_validator("source")
     @classmethod
     def _usable_source(cls, source: str, info: ValidationInfo) -> str:
-        return _accepted_by(Location, source) if is_live(source) else str(_beside_file(Path(source), info))
+        if is_live(source):
+            return _accepted_by(Location, source)
+        path = _beside_file(Path(source), info)
+        if is_address(source, path):
+            raise ValueError(ADDRESS_ADVICE)
+        return str(path)
 
     @property
     def location(self) -> Location:

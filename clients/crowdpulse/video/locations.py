@@ -1,18 +1,30 @@
 """Where a camera is. Its password goes to FFmpeg, and nowhere else."""
 
+import os
 import re
 from dataclasses import dataclass, field
+from pathlib import Path
 from urllib.parse import quote, urlsplit
 
 from crowdpulse.errors import InputError
 
 URL_SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]+)://")
 DEVICE = re.compile(r"/dev/(video\d+|v4l/.+)")
+# A login, a host and port, or an IPv4 address, whose scheme is missing or mistyped.
+BARE_ADDRESS = re.compile(
+    r"(?![A-Z]:[/\\])[^/\\]+:.*@|([\w.-]+:\d+|\d+(\.\d+){3})(/|$)|(?i:rtsps?|https?)[:;/]+[/\\]"
+)
+ADDRESS_ADVICE = "is not a file that exists. Start a camera's address with rtsp:// or http://."
 SCHEMES = ("rtsp", "rtsps", "http", "https")
 
 
 def is_live(text: str) -> bool:
     return bool(URL_SCHEME.search(text) or DEVICE.fullmatch(text))
+
+
+def is_address(text: str, path: Path) -> bool:
+    """Whether text that was read as this path is meant for a camera. If so, it may hold a password."""
+    return bool(BARE_ADDRESS.match(text)) and not os.path.lexists(path)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """Opens whatever the user names as a recording."""
 
-import re
 import stat
 from pathlib import Path
 
@@ -9,13 +8,11 @@ from crowdpulse.video.base import ArrayFrame, Source, SourceFrame
 from crowdpulse.video.container import MAX_FPS, MIN_FPS
 from crowdpulse.video.files import FileSource
 from crowdpulse.video.folders import IMAGE_SUFFIXES, FolderSource
-from crowdpulse.video.locations import URL_SCHEME
+from crowdpulse.video.locations import ADDRESS_ADVICE, URL_SCHEME, is_address
 
 __all__ = ["ArrayFrame", "Source", "SourceFrame", "open_source"]
 
 ADVICE = "Pass a video file or a folder of images."
-# A login, a host and port, or an IPv4 address, with no scheme before it.
-BARE_ADDRESS = re.compile(r"[^/\\]{2,}:.*@|([\w.-]+:\d+|\d+(\.\d+){3})(/|$)")
 
 
 def open_source(location: str, fps: float | None = None) -> Source:
@@ -27,6 +24,8 @@ def open_source(location: str, fps: float | None = None) -> Source:
         raise InputError(f"The source is a URL ({url[1]}://...), and a recording is needed here. {ADVICE}")
     if not location:
         raise InputError(f"The source has no name. {ADVICE}")
+    if is_address(location, Path(location)):
+        raise InputError(f"The source {ADDRESS_ADVICE}")
     try:
         return _open_path(Path(location), fps)
     except FileNotFoundError:
@@ -36,8 +35,6 @@ def open_source(location: str, fps: float | None = None) -> Source:
 
 
 def _missing(location: str) -> str:
-    if BARE_ADDRESS.match(location):  # not quoted, as it may hold a password
-        return "The source is not a file that exists. Start a camera's address with rtsp:// or http://."
     if location.isdecimal():
         return f"{location} does not exist. Check the path; a USB camera's is /dev/video{location}."
     return f"{location} does not exist. Check the path."

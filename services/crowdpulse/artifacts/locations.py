@@ -34,9 +34,9 @@ class Folder:
     remote = False
 
     def __init__(self, location: str | None) -> None:
-        path = Path(location or platformdirs.user_data_dir("crowdpulse", appauthor=False))
-        self._path = path.expanduser().absolute()
-        if any(each.is_file() for each in (self._path, *self._path.parents)):
+        path = location or platformdirs.user_data_dir("crowdpulse", appauthor=False)
+        self._path = Path(os.path.expanduser(path)).absolute()  # noqa: PTH111 (Path's would raise for ~name)
+        if any(map(os.path.isfile, (self._path, *self._path.parents))):
             raise InputError(f"The store cannot be at {self._path}: a file is in the way. Pass a folder.")
         self.name = str(self._path)
 

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from crowdpulse.errors import InputError
 from crowdpulse.evaluation.sheets import Row, read_rows
+from crowdpulse.video.locations import is_address
 
 COLUMNS = ("video", "camera", "start_seconds", "end_seconds", "label")
 CLOCK_SLACK_SECONDS = 1e-6  # keeps the frame at 60 × 0.1 s from falling on the wrong side of 6
@@ -88,7 +89,10 @@ def video_path(row: Row) -> Path:
     name = row.text("video")
     if any(character < " " for character in name):
         raise row.error(f"the video {reprlib.repr(name)} holds a control character. Check the quotes.")
-    return row.path.parent / name.replace("\\", "/")
+    path = row.path.parent / name.replace("\\", "/")
+    if is_address(name, path):
+        raise row.error("the video is not a file that exists. Give a recording, not a camera's address.")
+    return path
 
 
 def _clip(video: Path, rows: list[Row]) -> Clip:
