@@ -3,6 +3,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import cv2
+import numpy as np
 import pytest
 
 from crowdpulse.video.sources import open_source
@@ -88,6 +90,9 @@ def test_a_source_that_ends_while_learning_gets_its_decisions_and_an_error(run, 
         (["watch", "calm.mp4", "--video", "-"], "Only --decisions"),
         (["demo", "~/no such video.mp4"], str(Path.home() / "no such video.mp4")),
         (["watch", "calm.mp4", "--report", "nowhere/r.html"], "cannot be written"),
+        (["watch", "calm.mp4", "--fps", "1"], "at 1 frames a second, motion cannot be followed"),
+        (["watch", "calm.mp4", "--fps", "500"], "If it was not filmed at 500 frames a second"),
+        (["watch", "floats"], "floats holds no image"),
         (["watch", "calm.mp4", "--methods", "hosf,hofs"], "no method 'hofs'"),
         (["watch", "calm.mp4", "--model", "grid@newest"], "Give a number from 1, or packaged"),
         (["watch", "calm.mp4", "--camera", "../x"], "cannot name a camera"),
@@ -98,6 +103,8 @@ def test_a_source_that_ends_while_learning_gets_its_decisions_and_an_error(run, 
 )
 def test_bad_input_gets_one_line(run, videos, tmp_path, arguments, says):
     (tmp_path / "empty.mp4").touch()
+    (tmp_path / "floats").mkdir()
+    cv2.imwrite(str(tmp_path / "floats" / "1.tif"), np.zeros((8, 8), np.float32))
     (tmp_path / "words.mp4").write_text("This is no video.\n" * 50)
     for name in ("calm.mp4", "nobody.mp4"):
         (tmp_path / name).write_bytes((videos / name).read_bytes())

@@ -1,5 +1,6 @@
 """Where `watch` writes its results."""
 
+import os
 import sys
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -8,7 +9,9 @@ from typing import TextIO
 
 from crowdpulse.errors import InputError
 from crowdpulse.report.output import Output
+from crowdpulse.video.folders import IMAGE_SUFFIXES
 from crowdpulse.video.sources import Source
+from crowdpulse.video.writer import writing_to
 
 STANDARD_OUTPUT = Path("-")
 VIDEO_SUFFIXES = (
@@ -34,6 +37,8 @@ class Destinations:
     decisions: Path | None = None
     report: Path | None = None
     video: Path | None = None
+    zones: Path | None = None
+    """An input, which no output may replace."""
 
     @property
     def summary(self) -> TextIO:
@@ -41,17 +46,19 @@ class Destinations:
         return sys.stderr if self.decisions == STANDARD_OUTPUT else sys.stdout
 
     def check(self, source: Path) -> None:
-        """Opening an output empties it, so none may be the source, or another output."""
+        """Opening an output empties it, so all that could go wrong with any is found first."""
         self._check_kinds()
-        taken = [source]
+        taken = {source: "the source"} | ({self.zones: "the zones file"} if self.zones else {})
         for path in filter(None, (self.decisions, self.report, self.video)):
-            for other in taken:
-                if path.resolve() == other.resolve() or (
-                    path.is_file() and other.exists() and path.samefile(other)
-                ):
-                    what = "the source" if other is source else "another output"
+            if path == STANDARD_OUTPUT:
+                continue
+            check_writable(path)
+            if path.suffix.lower() in IMAGE_SUFFIXES and _same(path.parent, source):
+                raise InputError(f"{path} would be among the source's frames. Choose another path.")
+            for other, what in taken.items():
+                if _same(path, other):
                     raise InputError(f"{path} is also {what}, and would be overwritten. Choose another path.")
-            taken.append(path)
+            taken[path] = "another output"
 
     def _check_kinds(self) -> None:
         if STANDARD_OUTPUT in (self.report, self.video):
@@ -81,3 +88,20 @@ class Destinations:
 
             outputs.append(stack.enter_context(AnnotatedVideo(self.video, source.fps, sensitivity)))
         return outputs
+
+
+def _same(path: Path, other: Path) -> bool:
+    try:
+        return path.samefile(other)
+    except OSError:
+        return os.path.realpath(path) == os.path.realpath(other)
+
+
+def check_writable(path: Path) -> None:
+    """Leaves no trace. A pipe is not tried, as its reader would take that for the end."""
+    with writing_to(path):
+        is_new = not path.exists()
+        if not path.is_fifo():
+            path.open("ab").close()
+        if is_new:
+            path.resolve().unlink()

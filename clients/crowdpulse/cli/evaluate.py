@@ -65,12 +65,13 @@ def evaluate(
 
 
 def _check_roc(roc: Path, disturb: bool) -> None:
+    from crowdpulse.cli.destinations import check_writable
+
     if disturb:
         raise InputError("--disturb draws no ROC curve. Leave out one of the two.")
     if roc.suffix.lower() != ".svg":
         raise InputError(f"{roc} cannot hold the ROC plot, which is SVG. Give a name that ends in .svg.")
-    if not roc.parent.is_dir():
-        raise InputError(f"{roc} cannot be written: there is no folder {roc.parent}. Choose another path.")
+    check_writable(roc)
 
 
 def _report(evaluation: "Evaluation", as_json: bool, roc: Path | None) -> None:

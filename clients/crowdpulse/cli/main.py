@@ -53,6 +53,7 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     # BLAS starts its pool on import, before anything could limit it.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")  # or each image that it cannot read gets a line
     try:
         app()
     except CrowdpulseError as error:

@@ -143,10 +143,10 @@ def gated_promotion(store: "Store", name: str, number: int, held_out: "HeldOutSe
 
 
 def write_model(file: Path, data: bytes) -> None:
-    try:
+    from crowdpulse.video.writer import writing_to
+
+    with writing_to(file):
         file.write_bytes(data)
-    except OSError as error:
-        raise InputError(f"{file} cannot be written: {error.strerror}. Choose another path.") from None
 
 
 def _read_model(file: Path) -> bytes:

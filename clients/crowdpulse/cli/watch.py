@@ -95,4 +95,4 @@ def watch(
         else embedded_session(settings, store)
     )
     location = Location(source, user, password, "udp" if udp else "tcp") if is_live(source) else source
-    watch_source(location, fps, settings, session, Destinations(decisions, report, video))
+    watch_source(location, fps, settings, session, Destinations(decisions, report, video, zones))

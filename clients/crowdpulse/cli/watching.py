@@ -23,6 +23,8 @@ from crowdpulse.video.sources import Source, open_source
 
 __all__ = ["Destinations", "embedded_session", "remote_session", "watch_source"]
 
+MIN_USEFUL_FPS, MAX_LIKELY_FPS = 3.0, 125.0
+
 
 @contextmanager
 def embedded_session(settings: StreamSettings, store: str | None) -> Iterator[Session]:
@@ -160,10 +162,18 @@ def _nothing_judged(name: str, log: EventLog, last: pb.Decision, learn_seconds: 
         return InputError(
             f"{ended}, and was never judged: it was mostly blind ({cause}). Check its picture and --fps."
         )
+    fps = (log.frames - 1) / last.time_seconds
+    if last.learned_seconds < last.time_seconds / 2 and fps < MIN_USEFUL_FPS:
+        return InputError(
+            f"{ended}, and was never judged: at {fps:.2g} frames a second, motion cannot be followed. "
+            "Record at 5 or more, or pass --fps if its timestamps are wrong."
+        )
     if last.learned_seconds >= learn_seconds:
         return InputError(
             f"{ended}, before learning did: too little moved. Pass a video in which people walk."
         )
     shorter = math.floor(last.learned_seconds * 2 / 3)
     advice = f"Pass --learn {shorter}, or a longer video" if shorter >= 3 else "Pass a longer video"
+    if fps > MAX_LIKELY_FPS:
+        advice = f"If it was not filmed at {fps:.0f} frames a second, pass --fps"
     return InputError(f"{ended}, before learning did ({learn_seconds:g} s). {advice}.")
