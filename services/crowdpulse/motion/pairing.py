@@ -47,7 +47,7 @@ class Pairing:
             change = change_between(before, now)
         if self._rain.suspects(change):
             dry = wiped(before), wiped(now)
-            if self._rain.judge(change, dry_change := change_between(*dry)):
+            if dry_change := self._rain.dried(change, change_between(*dry)):
                 (before, now), change = dry, dry_change
         earlier, later = self._look(before, earlier), self._look(now, later)
         return Pair(

@@ -9,7 +9,7 @@ from crowdpulse.stage.interface import Floats, Mask
 NEIGHBOURHOOD_CELLS = (3, 3)
 MIN_COSINE = 0.5  # nobody turns by more than 60° in a tenth of a second
 MAX_SPEEDING_UP = 2.0  # nor do they gain more speed than this, and a sudden step
-SUDDEN_CELLS_PER_SECOND = 6.0
+SUDDEN_CELLS_PER_SECOND_SQUARED = 60.0
 NEWCOMER_SAY = 0.1  # in how its neighbourhood has moved: a leg starts anew at every stride
 OLDER_SAY = 0.05  # of the tick before last, so that a walker outlasts one poor tick
 
@@ -35,7 +35,10 @@ class Persistence:
         agreement = before[:, 0] * velocity[:, 0] + before[:, 1] * velocity[:, 1]
         earlier_speed = np.hypot(before[:, 0], before[:, 1])
         lasts = agreement > MIN_COSINE * earlier_speed * particles.speed
-        lasts &= particles.speed < MAX_SPEEDING_UP * earlier_speed + SUDDEN_CELLS_PER_SECOND
+        lasts &= (
+            particles.speed
+            < MAX_SPEEDING_UP * earlier_speed + SUDDEN_CELLS_PER_SECOND_SQUARED * elapsed_seconds
+        )
         way = step + before[:, 2:] * lasts[:, None]
         self._remember(particles, way, lasts)
         travel = np.hypot(way[:, 0], way[:, 1])

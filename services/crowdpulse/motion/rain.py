@@ -1,4 +1,6 @@
-"""Notices rain, and wipes its streaks from the picture."""
+"""Notices rain or snow, and wipes it from the picture."""
+
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -6,14 +8,15 @@ import numpy as np
 from crowdpulse.motion.change import Change
 from crowdpulse.video.sampling import Picture
 
-WIDER_THAN_A_STREAK = np.ones((1, 5), np.uint8)
+WIDER_THAN_A_FLAKE = np.ones((5, 5), np.uint8)
 WIPED_SHARE = (0.03, 0.045)
 """Of all cells, changed only by thin bright things: rain ends below the first, and begins above the second."""
+MAX_LEFT_OF_DROP = np.float32(0.38)  # of a cell's change, after wiping
 LOOK_EVERY_TICKS = 20
 
 
 def wiped(picture: Picture) -> Picture:
-    return np.asarray(cv2.morphologyEx(picture, cv2.MORPH_OPEN, WIDER_THAN_A_STREAK), np.uint8)
+    return np.asarray(cv2.morphologyEx(picture, cv2.MORPH_OPEN, WIDER_THAN_A_FLAKE), np.uint8)
 
 
 class RainWatch:
@@ -28,9 +31,12 @@ class RainWatch:
         self._dry_count = min(self._dry_count, change.count) * (self._dry_ticks < LOOK_EVERY_TICKS)
         return self.raining or change.count - self._dry_count > WIPED_SHARE[1] * change.cells.size
 
-    def judge(self, change: Change, wiped_change: Change) -> bool:
-        """Whether it rains, by how much of the change wiping took away."""
-        gone = np.count_nonzero(change.cells & (wiped_change.cell_difference <= change.cell_difference // 3))
-        self.raining = bool(gone > WIPED_SHARE[not self.raining] * change.cells.size)
+    def dried(self, change: Change, wiped_change: Change) -> Change | None:
+        """What changed other than rain; None if wiping took so little away that it does not rain."""
+        gone = change.cells & (wiped_change.cell_difference <= MAX_LEFT_OF_DROP * change.cell_difference)
+        self.raining = bool(np.count_nonzero(gone) > WIPED_SHARE[not self.raining] * gone.size)
         self._dry_count, self._dry_ticks = change.count, 0
-        return self.raining
+        if not self.raining:
+            return None
+        cells = wiped_change.cells & ~gone  # a large flake leaves a faint blob
+        return replace(wiped_change, cells=cells, count=int(np.count_nonzero(cells)))

@@ -13,6 +13,8 @@ from crowdpulse.video.sampling import Picture
 PERSON_AREA_SQUARE_HEIGHTS = 0.3
 """The area that one walking person sets in motion, in squared body heights."""
 
+FAST = 1.5
+"""Times the usual speed."""
 SCENERY_DISCOUNT = 0.85  # not all: it may be a packed lane
 
 MIN_MOVING_CELLS = 1.0
@@ -130,6 +132,13 @@ class Motion:
         """(n,), how much of one person each particle is, so that near and far people count alike."""
         area = PERSON_AREA_SQUARE_HEIGHTS * self.body_height**2
         return np.asarray((1 - SCENERY_DISCOUNT * self.scenery) / area, np.float32)
+
+    @cached_property
+    def crowd(self) -> Floats:
+        """(n,), as `people`, but scenery counts only while it is fast, so that trees dilute no crowd."""
+        if not self.scenery.any():
+            return self.people
+        return self.people * (1 - self.scenery * (self.particles.speed < FAST * self.usual_speed))
 
     @cached_property
     def relative_velocity(self) -> Floats:

@@ -32,6 +32,7 @@ UNTRODDEN_MARGIN = 0.35
 STEEPNESS_RANGE = (0.7, 1.5)
 MAX_DRIFT = 1.25  # of the whole map, from the first profile: a pace that creeps up is not learned for ever
 SCENERY_TRUST = 0.001  # a flag moves fifty times as much as a thin crowd
+FRINGE = np.ones((3, 3), np.uint8)  # its tip reaches further now and then, and fast
 REFIT_GROWTH = 1.15
 MAX_REFIT_SECONDS = 20.0
 MIN_REFIT_SECONDS = 0.5
@@ -96,7 +97,7 @@ class SceneMap:
     def _refit(self) -> None:
         self.body_height = height_by_row(self._blobs, len(self._seconds))
         self.scenery, scenery_speed = self._scenery.fit()
-        trust = (1 - self.scenery[..., None]) ** 3 + np.float32(SCENERY_TRUST)
+        trust = (1 - cv2.dilate(self.scenery, FRINGE)[..., None]) ** 3 + np.float32(SCENERY_TRUST)
         seconds, distance = (
             trust * sums.astype(np.float32) for sums in (self._seconds, self._distance_cells)
         )

@@ -49,7 +49,7 @@ class ThumbnailProbe:
             self._last = frame_thumbnail(self._remember(view.picture))
         elif pair is not None:  # a repeated picture keeps its thumbnail
             appearance, speed, people = _crowd_planes(pair, motion)
-            weights = people / (float(motion.people.sum()) + CALM_PEOPLE)
+            weights = people / (float(motion.crowd.sum()) + CALM_PEOPLE)
             temporal = np.array(self._remember(speed))
             self._last = {"appearance": appearance, "temporal": temporal, "weights": weights[None]}
         return self._last
@@ -75,7 +75,7 @@ def _crowd_planes(pair: Pair, motion: Motion) -> tuple[Picture, Picture, Floats]
     cells = particles.rows * particles.grid_cols + particles.cols
     pixels = _pixel_of_cell(particles.grid_shape, side).take(cells)
     count = np.bincount(pixels, minlength=side * side)
-    values = (_renewal(pair, cells), motion.body_height, particles.speed / motion.usual_speed, motion.people)
+    values = (_renewal(pair, cells), motion.body_height, particles.speed / motion.usual_speed, motion.crowd)
     sums = np.array([count, *(np.bincount(pixels, value, side * side) for value in values)], np.float32)
     sums[1:-1] /= np.maximum(sums[0], 1)
     cells_per_pixel = particles.grid_rows * particles.grid_cols / (side * side)

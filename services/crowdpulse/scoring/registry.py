@@ -31,6 +31,7 @@ METHODS = {
         "crowdpulse.scoring.grid.scorer:GridScorer",
         has_model=True,
         trial="crowdpulse.scoring.trials:try_grid",
+        weight=0.7,  # a milling crowd can form a rare pattern by chance
     ),
     # A crowd that is merely denser than the one it learned can take HOSF to 2; two brisk walkers, the others to 1.
     "hosf": Method("crowdpulse.scoring.hosf.scorer:HosfScorer", weight=0.3),

@@ -3,11 +3,10 @@
 from dataclasses import dataclass
 from functools import lru_cache
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-SUBPIXEL_BITS = 4
+from crowdpulse.video.zones import mask_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,11 +23,7 @@ class Zone:
 @lru_cache(1024)
 def covered(zones: tuple[Zone, ...], shape: tuple[int, ...]) -> NDArray[np.bool_]:
     """A mask of this (rows, cols) that is true inside any of the zones. It is shared: do not change it."""
-    mask = np.zeros(shape, np.uint8)
-    for zone in zones:
-        corners = (np.array(zone.polygon) * shape[::-1] - 0.5) * 2**SUBPIXEL_BITS
-        cv2.fillPoly(mask, [np.rint(corners).astype(np.int32)], 1, shift=SUBPIXEL_BITS)
-    return mask.view(np.bool_)
+    return mask_of((zone.polygon for zone in zones), shape)
 
 
 def muting(zones: tuple[Zone, ...], kind: int) -> tuple[Zone, ...]:

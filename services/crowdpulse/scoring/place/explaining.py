@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
-from crowdpulse.motion.records import Motion
+from crowdpulse.motion.records import FAST, Motion
 from crowdpulse.scoring.interface import Finding
-from crowdpulse.scoring.place.speed import BODY_FILL, FAST, Patches
+from crowdpulse.scoring.place.speed import BODY_FILL, Patches
 from crowdpulse.scoring.regions import regions_around
 from crowdpulse.stage.interface import Floats, Mask
 from crowdpulse.v1.decision_pb2 import KIND_COUNTERFLOW, KIND_FAST_MOVER, KIND_SURGE

@@ -51,9 +51,7 @@ class PlaceScorer:
         movers = self._unmuted(mover_speeds(patches, motion), motion, KIND_FAST_MOVER)
         against = self._unmuted(self._directions.against(motion), motion, KIND_COUNTERFLOW)
         now = {
-            "crowd_excess": crowd_excess(
-                patches, self._unmuted(motion.people, motion, KIND_SURGE), motion.scenery
-            ),
+            "crowd_excess": crowd_excess(patches, self._unmuted(motion.crowd, motion, KIND_SURGE)),
             "mover_speed": float(movers.max(initial=0)),
             "people_against": float(motion.people @ against),
         }

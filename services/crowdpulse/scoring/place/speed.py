@@ -5,11 +5,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from crowdpulse.motion.records import Motion
+from crowdpulse.motion.records import FAST, Motion
 from crowdpulse.stage.interface import Floats
 
-FAST = 1.5
-"""Times the usual speed."""
 MAX_EXCESS = 2.0  # so that one very fast thing cannot pass for a crowd
 CALM_PEOPLE = 4.0
 """Every crowd is padded with this many calm people, so that two who hurry are no surge."""
@@ -58,13 +56,12 @@ def _inside(motion: Motion) -> Floats:
     return np.asarray(np.minimum(room, 1), np.float32)
 
 
-def crowd_excess(patches: Patches, people: Floats, scenery: Floats) -> float:
-    """The mean speed beyond FAST, per person. Scenery counts only while it is fast, so trees dilute no crowd."""
+def crowd_excess(patches: Patches, people: Floats) -> float:
+    """The mean speed beyond FAST, per person."""
     excess = np.minimum(np.maximum(patches.speed - FAST, 0), MAX_EXCESS) * np.minimum(
         patches.fill / BODY_FILL, 1
     )
-    crowd = people @ (1 - scenery * (excess == 0))
-    return float(people @ excess / (crowd + CALM_PEOPLE))
+    return float(people @ excess / (people.sum() + CALM_PEOPLE))
 
 
 def mover_speeds(patches: Patches, motion: Motion) -> Floats:
