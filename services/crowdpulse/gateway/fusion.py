@@ -1,5 +1,6 @@
 """One finding from those of all the methods."""
 
+import math
 from dataclasses import replace
 
 from crowdpulse.scoring.interface import Finding
@@ -22,7 +23,10 @@ def fuse(findings: dict[str, Finding]) -> Finding:
     if not leaders:
         return highest
     leader = max(leaders, key=lambda finding: finding.score)
-    support = max(METHODS[name].weight * finding.score for name, finding in findings.items())
+    support = max(
+        math.hypot(METHODS[name].weight * finding.score, leader.score * METHODS[name].independent)
+        for name, finding in findings.items()
+    )
     explained = leader if leader.reason else highest
     score = leader.score**LEADER_SHARE * support ** (1 - LEADER_SHARE)
     return _named_by_pattern(replace(explained, score=score), findings)

@@ -45,8 +45,8 @@ class Pair:
     change: Change
     upheaval: bool = False
     """Whether the camera moved, or so much changed that it may have."""
-    shaken: bool = False
-    """Whether the earlier picture was moved onto the later, so that each step may be a little off."""
+    vague: bool = False
+    """Whether it is blurred, or the earlier picture was moved onto the later, so that each step may be a little off."""
     cluttered: bool = False
     """Whether rain, noise or shake leaves much change that is nobody."""
 

@@ -12,7 +12,7 @@ from crowdpulse.stage.interface import Floats
 from crowdpulse.stage.presets import Preset
 
 MIN_SPEED_PIXELS_PER_SECOND = 3.0
-SHAKEN_DOUBT_PIXELS = 0.3  # steadying errs by this much, which is a whole step of someone far away
+VAGUE_DOUBT_PIXELS = 0.3  # steadying or blur errs by this much, which is a whole step of someone far away
 FLAKE_STEP_PIXELS = 3.0
 MIN_FLAKES = 12  # cells: so many fast specks mean snow or an insect
 FLURRY_TICKS = 10
@@ -73,7 +73,7 @@ class Follower:
         if len(rows) > CUT_CHANGED_SHARE * cells.size and explained.mean() < CUT_EXPLAINED_SHARE:
             return None
         length = np.hypot(step[:, 0], step[:, 1])
-        doubt = np.float32(SHAKEN_DOUBT_PIXELS * pair.shaken)
+        doubt = np.float32(VAGUE_DOUBT_PIXELS * pair.vague)
         kept = np.flatnonzero(explained & (length > doubt + MIN_SPEED_PIXELS_PER_SECOND * span_seconds))
         scale = (1 - doubt / length[kept, None]) / np.float32(self._cell_pixels * span_seconds)
         velocity = np.asarray(step.take(kept, 0) * scale, np.float32)

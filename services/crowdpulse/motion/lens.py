@@ -9,6 +9,7 @@ from crowdpulse.video.sampling import Picture
 
 MIN_CONTRAST_LEVELS = 2.5
 MIN_SHARPNESS_OF_USUAL = 0.45
+SOFT_SHARPNESS_OF_USUAL = 0.65
 SHARPNESS_MEMORY_SECONDS = 30.0
 CLOCK_SHARE = 0.15
 SPOT_CELLS = (3, 3)
@@ -37,6 +38,8 @@ class LensWatch:
         self.usual_sharpness = np.zeros(3)
         """Detail over contrast, which haze leaves alone; over brightness, which patchy light does; and the
         sharpest spot over brightness, which a crowd that leaves plain ground does, while anyone is in view."""
+        self.soft = False
+        """Whether the picture is blurred enough for flow to slide along what edges are left."""
 
     def obscured(self, exposure: Exposure, elapsed_seconds: float) -> bool:
         """A cover or a blur lowers all three kinds of sharpness."""
@@ -47,5 +50,6 @@ class LensWatch:
         usual = self.usual_sharpness
         if exposure.contrast < MIN_CONTRAST_LEVELS or all(now < MIN_SHARPNESS_OF_USUAL * usual):
             return True
+        self.soft = all(now < SOFT_SHARPNESS_OF_USUAL * usual)
         usual += (min(elapsed_seconds / SHARPNESS_MEMORY_SECONDS, 1) if usual[0] else 1) * (now - usual)
         return False

@@ -103,6 +103,8 @@ class MotionMeter:
         frames = max(current.tick.frame_index - previous.tick.frame_index, 1)
         if (true_seconds := self._cadence.true_span(span_seconds, frames)) != span_seconds:
             steadied = replace(steadied, span_seconds=true_seconds)
+        if self.lens.soft:
+            steadied = replace(steadied, vague=True)
         followed = self._follower.follow(steadied, self._steadier.firm, self._steadier.in_place)
         if self._follower.jolts.sweeping:
             return self._blind(pb.BLIND_CAUSE_MOVING)

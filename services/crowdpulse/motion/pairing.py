@@ -55,7 +55,7 @@ class Pairing:
             later,
             span_seconds,
             change,
-            shaken=shaken,
+            vague=shaken,
             cluttered=shaken or noisy or self._rain.raining,
         )
 

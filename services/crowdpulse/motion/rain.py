@@ -12,6 +12,8 @@ WIDER_THAN_A_FLAKE = np.ones((5, 5), np.uint8)
 WIPED_SHARE = (0.03, 0.045)
 """Of all cells, changed only by thin bright things: rain ends below the first, and begins above the second."""
 MAX_LEFT_OF_DROP = np.float32(0.38)  # of a cell's change, after wiping
+PARTS = (4, 4)
+MAX_UNEVENNESS = 1.5  # rain falls on the whole picture, and leaves flutter in a corner
 LOOK_EVERY_TICKS = 20
 
 
@@ -34,7 +36,9 @@ class RainWatch:
     def dried(self, change: Change, wiped_change: Change) -> Change | None:
         """What changed other than rain; None if wiping took so little away that it does not rain."""
         gone = change.cells & (wiped_change.cell_difference <= MAX_LEFT_OF_DROP * change.cell_difference)
-        self.raining = bool(np.count_nonzero(gone) > WIPED_SHARE[not self.raining] * gone.size)
+        by_part = cv2.resize(gone.astype(np.float32), PARTS, interpolation=cv2.INTER_AREA)
+        share = min(by_part.mean(), MAX_UNEVENNESS * np.median(by_part))
+        self.raining = bool(share > WIPED_SHARE[not self.raining])
         self._dry_count, self._dry_ticks = change.count, 0
         if not self.raining:
             return None

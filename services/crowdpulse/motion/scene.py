@@ -13,7 +13,7 @@ from crowdpulse.stage.interface import Arrays, Floats, Mask, nest, unnest
 
 WALKING_PACE = 0.65
 """Body heights per second: the map starts here."""
-BRISK_PACE = 1.0
+BRISK_PACE = 1.15
 """What is allowed until somebody has been seen to walk, so that people who stood or shuffled may walk off."""
 FORESHORTENING = 0.75
 """Walking up or down the picture looks this much slower, until the camera shows otherwise."""

@@ -22,6 +22,8 @@ class Method:
     """A leading method raises an alarm on its own; the others need it to agree that something is off."""
     weight: float = 1.0
     """Of its support for a leader."""
+    independent: bool = False
+    """Whether it measures speed by other means than the leader, so that their agreement counts for more than either."""
     runs_unasked: tuple[str, ...] = (DEFAULT.name, PAPER.name)
     """The presets in which it runs when a stream names no methods."""
 
@@ -40,6 +42,7 @@ METHODS = {
         has_model=True,
         trial="crowdpulse.scoring.trials:try_paths",
         weight=0.8,
+        independent=True,
     ),
     "must": Method(
         "crowdpulse.scoring.must.scorer:MustScorer", has_model=True, weight=0.9, runs_unasked=(DEFAULT.name,)
