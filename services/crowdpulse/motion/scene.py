@@ -19,7 +19,7 @@ FORESHORTENING = 0.75
 """Walking up or down the picture looks this much slower, until the camera shows otherwise."""
 
 # Evidence is counted in body heights walked, summed over people.
-PACE_PRIOR_WALKED = 2.0
+PACE_PRIOR_WALKED = 1.0
 PLACE_PRIOR_WALKED = 6.0
 
 MIN_TRAVEL_HEIGHTS = 0.25  # swaying sets no pace

@@ -2,6 +2,14 @@
 
 from collections import deque
 
+SLOW_TICK_SECONDS = 0.18
+SLOW_TICK_GROWTH = 1.5  # with more, its dropped frames raise events
+
+
+def allowed_growth(elapsed_seconds: float) -> float:
+    """By which a crowd's statistic is believed to have grown in one tick. A slow camera cannot wait for the next."""
+    return SLOW_TICK_GROWTH if elapsed_seconds >= SLOW_TICK_SECONDS else 1.0
+
 
 class Majority:
     """The median of the last few ticks, which passes a level exactly when most of them do."""
@@ -21,9 +29,9 @@ class Sustained:
         self._recent = deque([0.0] * ticks, maxlen=ticks)
         self._held = 0.0
 
-    def update(self, value: float) -> float:
+    def update(self, value: float, growth: float = 1.0) -> float:
         """It rises at once and falls by halves, so that one poor measurement is no dip."""
         self._recent.append(value)
-        held = min(self._recent)
+        held = min(value, growth * min(self._recent))
         self._held = max(held, (held + self._held) / 2)
         return self._held

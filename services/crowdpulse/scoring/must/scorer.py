@@ -14,6 +14,7 @@ from crowdpulse.scoring.must.card import unusable
 from crowdpulse.scoring.must.network import shared_network
 from crowdpulse.scoring.normal import Normal, Regimen
 from crowdpulse.scoring.regions import SUPPORT_EXPLAIN_FROM, regions_around
+from crowdpulse.scoring.smoothing import allowed_growth
 from crowdpulse.stage.interface import Arrays, Floats, StageSettings
 from crowdpulse.stage.presets import DEFAULT
 from crowdpulse.v1.decision_pb2 import KIND_SURGE
@@ -60,17 +61,18 @@ class MustScorer:
         features = self._network.features(observation.arrays) / self._card.unit
         if boundary is None:
             return Finding(), MustLesson(features, None, motion.elapsed_seconds, motion.settled)
-        distance = self._lasting(boundary.distance(features))
+        distance = self._lasting(boundary.distance(features), allowed_growth(motion.elapsed_seconds))
         level = self._normal.calibration.alarm_level if self._card.calibrated else boundary.edge.item()
         score = distance / level
         finding = _explained(motion, score) if score >= self._explain_from else Finding(score)
         return finding, MustLesson(features, distance, motion.elapsed_seconds, motion.settled)
 
-    def _lasting(self, distance: float) -> float:
+    def _lasting(self, distance: float, growth: float) -> float:
         """The harmonic mean with the last tick's, since a dropped frame doubles every speed for one tick."""
         last, self._last_distance = self._last_distance, distance
         if self._card.preset != DEFAULT.name or distance == 0:
             return distance
+        last = min(growth * last, max(last, distance))
         return 2 * last * distance / (last + distance)
 
     def learn(self, lesson: MustLesson | None) -> None:

@@ -9,7 +9,7 @@ from crowdpulse.scoring.place import explaining
 from crowdpulse.scoring.place.directions import DirectionMap
 from crowdpulse.scoring.place.speed import crowd_excess, mover_speeds, patches_of
 from crowdpulse.scoring.regions import EXPLAIN_FROM
-from crowdpulse.scoring.smoothing import Sustained
+from crowdpulse.scoring.smoothing import Sustained, allowed_growth
 from crowdpulse.stage.interface import Arrays, Floats, StageSettings
 from crowdpulse.stage.learned import restore_parts, snapshot_parts
 from crowdpulse.stage.zones import covered, muting
@@ -63,7 +63,10 @@ class PlaceScorer:
         return explaining.too_fast(motion, patches, movers, score), lesson
 
     def _scored(self, now: dict[str, float], motion: Motion) -> tuple[dict[str, float], PlaceLesson]:
-        statistics = {name: self._sustained[name].update(value) for name, value in now.items()}
+        growth = {"crowd_excess": allowed_growth(motion.elapsed_seconds)}  # the others do not rest near 0
+        statistics = {
+            name: self._sustained[name].update(value, growth.get(name, 1.0)) for name, value in now.items()
+        }
         scores = self._calibrations.scores(statistics)
         scores["mover_speed"] *= min(scores["mover_speed"] / MOVER_SUSPECT_FROM, 1) ** 3
         return scores, PlaceLesson(motion, statistics)
