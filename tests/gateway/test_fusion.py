@@ -30,6 +30,10 @@ def test_support_tips_a_leader_that_leans():
     assert fused(place=0.8, must=2) > 1
 
 
+def test_tracks_that_agree_with_the_flow_count_for_more_than_another_reading_of_it():
+    assert fused(place=0.85, must=1) < 1 < fused(place=0.85, paths=1)
+
+
 def test_without_a_leader_the_highest_counts():
     assert fused(hosf=1.2, must=0.3) == pytest.approx(1.2)
 

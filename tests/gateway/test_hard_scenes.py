@@ -10,6 +10,7 @@ import pytest
 from crowdpulse.evaluation.days import Day
 from crowdpulse.evaluation.disturbances import Disturbance
 from crowdpulse.simulation import Background, Behaviour, Incident, Scenario, Trajectories, simulate
+from crowdpulse.v1.gateway_pb2 import MODE_LIVE, MODE_LOSSLESS
 from crowdpulse.video.base import ArrayFrame
 from tests.scenes import ONSET_SECONDS, clip, edited, events, learned, states, watch
 
@@ -52,11 +53,31 @@ def test_a_sweep_over_plain_ground_is_blind(seed, kind):
     assert not events(decisions)
 
 
-@pytest.mark.parametrize("seed", [704, 710])
-def test_large_people_who_shuffled_may_walk_off(seed):
+@pytest.mark.parametrize("mode", [MODE_LOSSLESS, MODE_LIVE])
+@pytest.mark.parametrize("seed", [704, 710, 722])
+def test_large_people_who_shuffled_may_walk_off(seed, mode):
     walking = Incident(Behaviour.ONE_WAY, 13, 7)
     scenario = Scenario(seed, 20, 10, normal=Behaviour.STANDING, incidents=(walking,), colour=False)
-    assert states(watch(filmed(scenario)), 11) == {"NORMAL"}
+    assert states(watch(filmed(scenario), mode=mode), 11) == {"NORMAL"}
+
+
+def test_a_long_wait_does_not_lower_a_live_cameras_pace():
+    walking, standing = clip(), clip(normal=Behaviour.STANDING)
+    waiting = [*standing, *standing[::-1]] * 5
+    frames = [ArrayFrame(i / 10, None, f.picture) for i, f in enumerate([*walking, *waiting, *walking])]
+    decisions = watch(frames, mode=MODE_LIVE, methods=["place", "must"])
+    before, after = (np.mean([d.score for d in part]) for part in (decisions[110:180], decisions[-70:]))
+    assert not events(decisions)
+    assert after < before + 0.1
+
+
+def test_a_cyclist_among_walkers_is_not_taken_for_someone_near_the_lens():
+    cyclist = Incident(Behaviour.CYCLIST, 30, 3)
+    scenario = replace(
+        Day.drawn(9008, 60, 0).scenario, seconds=33, changes=(), incidents=(cyclist,), people=35
+    )
+    (event,) = events(watch(filmed(scenario), mode=MODE_LIVE))
+    assert 30 <= event.start_seconds <= 32
 
 
 def passing(frames, person_pixels, heading_degrees):
@@ -126,6 +147,14 @@ def test_a_padded_slow_camera_learns_the_size_of_people_and_its_view(phase):
     assert looks[0] >= 4
 
 
+def test_a_padded_slow_camera_catches_what_the_camera_itself_does():
+    slow = clip(Behaviour.SURGE)[::2]
+    padded = [ArrayFrame(index / 30, None, slow[index // 6].picture) for index in range(6 * len(slow))]
+    (own,), (repeated,) = events(watch(slow)), events(watch(padded))
+    assert repeated.start_seconds == pytest.approx(own.start_seconds, abs=0.35)
+    assert repeated.peak_score == pytest.approx(own.peak_score, rel=0.25)
+
+
 @pytest.mark.parametrize("level", [0, 16, 255])
 def test_bars_that_are_free_of_noise_change_nothing(level):
     def barred(picture):
@@ -137,12 +166,20 @@ def test_bars_that_are_free_of_noise_change_nothing(level):
     assert max(decision.crowd.occupancy for decision in decisions[:120]) < 0.12
 
 
-def test_large_people_who_converge_are_not_taken_for_a_zoom_while_the_ground_is_known():
-    implosion = Incident(Behaviour.IMPLOSION, 24, 3)
+@pytest.mark.parametrize("people", [24, 32])
+def test_large_people_who_converge_are_not_taken_for_a_zoom(people):
+    implosion = Incident(Behaviour.IMPLOSION, 14, 3)
     scenario = replace(
-        Day.drawn(8017, 60, 0).scenario, seconds=27, changes=(), incidents=(implosion,), people=32
+        Day.drawn(8017, 60, 0).scenario, seconds=17, changes=(), incidents=(implosion,), people=people
     )
     decisions = watch(filmed(scenario))
     assert "BLIND" not in states(decisions, 11)
     (event,) = events(decisions)
-    assert 24 <= event.start_seconds <= 25
+    assert 14 <= event.start_seconds <= 15
+
+
+def test_a_zoom_that_hides_a_scant_backdrop_is_not_learned_as_the_crowds_own_motion():
+    frames = filmed(Scenario(4, 17, 10, normal=Behaviour.ONE_WAY, people=70, person_pixels=50, colour=False))
+    decisions = watch(Disturbance("zoom", 1, 14, seed=3).apply(frames[40:]), learned(frames[:120]))
+    assert not events(decisions)
+    assert states(decisions, 12.2) == {"NORMAL"}

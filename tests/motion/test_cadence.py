@@ -27,3 +27,17 @@ def test_a_rate_that_varies_is_timed_by_its_stamps(seed):
     ratios = errors(seconds, seconds, [1] * 60)
     assert ratios[10:] == pytest.approx(1)
     assert ratios.min() >= 1 - 1e-9
+
+
+@pytest.mark.parametrize("fps", [5, 6, 7.5, 8.5])
+def test_a_padded_camera_is_timed_by_the_count_of_its_new_pictures(fps):
+    cadence, ratios, last_tick = Cadence(), [], 0
+    for tick in range(1, 80):
+        if int(tick * fps / 10) == int(last_tick * fps / 10):
+            cadence.repeated()
+            continue
+        believed = cadence.true_span((tick - last_tick) / 10, 3 * (tick - last_tick))
+        cadence.observe(np.full(50, 1 / fps / believed, np.float32), believed)
+        ratios.append(believed * fps)
+        last_tick = tick
+    assert ratios[20:] == pytest.approx(np.ones(len(ratios) - 20), abs=0.07)

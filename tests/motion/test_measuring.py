@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from crowdpulse.motion.body_size import HEIGHTS, ROW_BANDS, height_by_row
-from crowdpulse.motion.following import SHAKEN_DOUBT_PIXELS
+from crowdpulse.motion.following import VAGUE_DOUBT_PIXELS
 from crowdpulse.motion.records import View
 from crowdpulse.motion.stage import MotionStage
 from crowdpulse.simulation import Behaviour, Scenario, observe
@@ -40,11 +40,18 @@ def test_velocity_is_the_true_one(preset, cell_pixels, step):
     assert np.median(particles.velocity, axis=0) * cell_pixels / 10 == pytest.approx(step, abs=0.25)
 
 
+@pytest.mark.parametrize("step", [(18, 0), (-26, 4), (12, -16)])
+def test_a_body_that_leaps_is_followed(step):
+    particles = measure(sliding(step, ticks=5))[-1].particles
+    assert len(particles) > 30
+    assert np.median(particles.velocity, axis=0) * 0.4 == pytest.approx(step, abs=0.5)
+
+
 def test_shake_is_taken_out_and_the_body_is_left():
     jolts = [(0, 0), (2, -1), (-1, 2), (1, 1), (3, 0), (0, -2), (2, 1), (4, 3)]
     particles = measure(sliding((3, 0), jolts=jolts))[-1].particles
     assert 30 < len(particles) < 150
-    assert np.median(particles.velocity, axis=0) * 0.4 == pytest.approx((3 - SHAKEN_DOUBT_PIXELS, 0), abs=0.2)
+    assert np.median(particles.velocity, axis=0) * 0.4 == pytest.approx((3 - VAGUE_DOUBT_PIXELS, 0), abs=0.2)
 
 
 @pytest.mark.parametrize(

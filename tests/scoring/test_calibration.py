@@ -60,6 +60,11 @@ def test_smoothing(smoother, values, expected):
     assert [smoother.update(value) for value in values] == expected
 
 
+def test_a_slow_tick_may_grow_but_not_leap():
+    held = Sustained(2)
+    assert [held.update(value, growth=1.5) for value in (2, 2.5, 9)] == [0, 2.5, 3.75]
+
+
 def test_a_reservoir_samples_early_and_late_alike():
     reservoir = Reservoir(400, 1)
     for hour in range(200):

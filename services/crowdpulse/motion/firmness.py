@@ -16,6 +16,7 @@ FIRM_SHARE = 0.08
 """Of the picture. Less will do once the backdrop has matched closely for a while."""
 PROVEN_SHARE = (0.035, 0.05)
 CLOSE_MATCH = 0.7
+SCANT_MATCH = 0.58  # below this, so little backdrop cannot tell a zoom from a crowd that rushes together
 PROVEN_AFTER_TICKS = 20
 FIRM_AFTER_TICKS = 4
 CREEP_PIXELS = (0.1, 0.3)
@@ -53,7 +54,8 @@ class Firmness:
         strayed = np.abs(step - self.creep).max() > self.sway
         self.sway = min(max(self.sway * SWAY_FACTORS[int(strayed)], SWAY_PIXELS[0]), SWAY_PIXELS[1])
         self._note(match, step, share)
-        if np.abs(self.creep).max() > CREEP_PIXELS[1] or self.usual_match < FIRM_MATCH[0]:
+        least_match = FIRM_MATCH[0] if share >= FIRM_SHARE else SCANT_MATCH
+        if np.abs(self.creep).max() > CREEP_PIXELS[1] or self.usual_match < least_match:
             self.firm = False
 
     def moved(self, match: float, step: Floats, share: float) -> None:

@@ -45,7 +45,7 @@ class Follower:
             return None
         bodies, flakes = self._bodies(pair, moving)
         if steadied:
-            self.jolts.forget()
+            self.jolts.note_steady(bodies)
         else:
             bodies = self.jolts.steadied(bodies, pair.span_seconds, in_place)
         self._flurry_ticks = FLURRY_TICKS if flakes >= MIN_FLAKES else max(self._flurry_ticks - 1, 0)
@@ -57,6 +57,7 @@ class Follower:
 
     def rest(self) -> None:
         """Nothing moves."""
+        self.jolts.forget()
         self._persistence.forget()
         self._primed = True
 

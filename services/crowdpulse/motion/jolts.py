@@ -19,8 +19,11 @@ SWEEP_SPEED = 6.5
 SUDDEN_SPEED = 8.0
 """A motor gains this within two ticks, and then holds it, to EVEN_SHARE."""
 EVEN_SHARE = 0.2
-REST_TICKS = 2  # longer than a pan takes to turn round
-MAX_SPREAD_OF_USUAL = 1.6
+FROM_REST_SHARE = 0.3  # of what it gains: an implosion has been gathering speed for longer
+ZOOM = 2  # its place in a common motion
+RECENT_TICKS = 6
+REST_TICKS = 3  # longer than a pan takes to turn round
+MAX_SPREAD_OF_USUAL = (1.6, 2.5)  # more in mid-sweep, when flow errs more
 MAX_SWEEP_SECONDS = 10.0
 
 
@@ -31,13 +34,20 @@ class Jolts:
         self.forget()
 
     def forget(self) -> None:
+        self._last_steady: Particles | None = None
         self._usual: Floats | None = None
         """(4,), the common motion: right, down, and zoom and turn at a corner."""
         self._usual_spread = 0.0
-        self._recent: deque[Floats] = deque(maxlen=4)
+        self._recent: deque[Floats] = deque(maxlen=RECENT_TICKS)
         self._last_jolt = np.zeros(4, np.float32)
         self._jolted_ticks = self._swing_ticks = self._sweep_ticks = 0
         self._sweep_seconds = 0.0
+        self._fast = False
+
+    def note_steady(self, particles: Particles) -> None:
+        """While the backdrop shows. If a sweep then hides it, this is how the crowd itself was moving."""
+        self.forget()
+        self._last_steady = particles
 
     @property
     def jolted(self) -> bool:
@@ -48,19 +58,21 @@ class Jolts:
         return self._sweep_ticks > 0
 
     def steadied(self, particles: Particles, elapsed_seconds: float, in_place: bool) -> Particles:
-        if len(particles) < MIN_MOVING_SHARE * particles.grid_rows * particles.grid_cols:
+        if not _crowded(particles):
             self.forget()
             return particles
         places = _places(particles)
         common, spread = _common_motion(places, particles.velocity)
         if self._usual is None:
-            self._usual, self._usual_spread = common, spread
+            calm = self._last_steady if self._last_steady and _crowded(self._last_steady) else particles
+            self._usual, self._usual_spread = _common_motion(_places(calm), calm.velocity)
+            self._recent.extend([self._usual] * RECENT_TICKS)
         self._recent.append(common)
         jolt = common - self._usual
         size = float(np.linalg.norm(jolt))
         # Shake passes through the ground's own place at every swing.
-        on_the_move = self.sweeping or self._swing_ticks > 0 or not in_place
-        rigid = on_the_move and spread < MAX_SPREAD_OF_USUAL * self._usual_spread
+        on_the_move = self._swing_ticks > 0 or not in_place
+        rigid = on_the_move and spread < MAX_SPREAD_OF_USUAL[self.sweeping] * self._usual_spread
         self._watch_for_jolt(jolt, size >= JOLT_SPEED and rigid)
         self._watch_for_sweep(size >= SWEEP_SPEED and rigid, elapsed_seconds)
         rate = min(elapsed_seconds / CROWD_SECONDS, 1) * (not self.sweeping)
@@ -69,8 +81,8 @@ class Jolts:
         self._usual_spread += rate / 4 * (spread - self._usual_spread)
         if not self.jolted:
             return particles
-        right, down, zoom, turn = (common - self._usual).tolist()
-        own = complex(right, down) + complex(zoom, turn) * places
+        right, down, _, turn = (common - self._usual).tolist()  # shake does not zoom; an implosion does
+        own = complex(right, down) + 1j * turn * places
         return replace(particles, velocity=particles.velocity - np.column_stack([own.real, own.imag]))
 
     def _watch_for_jolt(self, jolt: Floats, strong: bool) -> None:
@@ -81,20 +93,24 @@ class Jolts:
             self._last_jolt = jolt
 
     def _watch_for_sweep(self, fast: bool, elapsed_seconds: float) -> None:
+        was_fast, self._fast = self._fast, fast
         self._sweep_seconds = self._sweep_seconds + elapsed_seconds if self.sweeping else 0.0
         if self._sweep_seconds > MAX_SWEEP_SECONDS:
             self._usual, self._sweep_ticks = self._recent[-1], 0
-        elif fast and (self.sweeping or self._motor_started()):
+        elif fast and (self.sweeping or (was_fast and self._motor_started())):
             self._sweep_ticks = REST_TICKS
         else:
             self._sweep_ticks = max(self._sweep_ticks - 1, 0)
 
     def _motor_started(self) -> bool:
-        if len(self._recent) < 4:
-            return False
-        calm, _, last, now = self._recent
+        earlier, _, calm, _, last, now = self._recent
         gained = np.linalg.norm(last - calm)
-        return bool(gained >= SUDDEN_SPEED and np.linalg.norm(now - last) < EVEN_SHARE * gained)
+        from_rest = abs(calm[ZOOM] - earlier[ZOOM]) < FROM_REST_SHARE * gained
+        return bool(from_rest and gained >= SUDDEN_SPEED and np.linalg.norm(now - last) < EVEN_SHARE * gained)
+
+
+def _crowded(particles: Particles) -> bool:
+    return len(particles) >= MIN_MOVING_SHARE * particles.grid_rows * particles.grid_cols
 
 
 def _places(particles: Particles) -> NDArray[np.complex64]:

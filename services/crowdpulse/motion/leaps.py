@@ -12,7 +12,7 @@ from crowdpulse.video.sampling import Picture
 TORSO_CELLS = (4, 6)  # across and down
 MIN_LOST_LEVELS = 6
 """The mean, over a torso, of the change that flow has left unexplained."""
-MAX_BODIES = 4  # in a tick
+MAX_BODIES = 3  # in a tick
 BODY_REACH_CELLS = (5, 8)
 # In pixels of the halved picture.
 TEMPLATE_REACH = (4, 6)
