@@ -10,7 +10,7 @@ from crowdpulse.stage.interface import Floats, Indices, Mask
 from crowdpulse.video.sampling import Picture
 
 TORSO_CELLS = (4, 6)  # across and down
-MIN_LOST_LEVELS = 6
+MIN_LOST_LEVELS = 10
 """The mean, over a torso, of the change that flow has left unexplained."""
 MAX_BODIES = 3  # in a tick
 BODY_REACH_CELLS = (5, 8)
