@@ -73,3 +73,10 @@ def test_a_repeated_picture_adds_no_step_and_a_hidden_track_is_not_judged():
         == before["features"].tolist()
     )
     assert len(paths.describe(tracks([1], in_sight=False))["ids"]) == 0
+
+
+def test_a_slow_cameras_path_forgets_as_soon_as_any_other():
+    paths = Paths(PathSettings(10, relative=True, seconds=1.05))
+    for step in [(4, 0)] * 10 + [(12, 0)] * 5:
+        described = paths.describe(tracks([1], step, span_seconds=0.2))
+    assert path_speed(described["features"]) == pytest.approx([3])

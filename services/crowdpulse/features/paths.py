@@ -1,6 +1,5 @@
 """The twelve features of each track's path (Kumar and Bhatnagar, 2017)."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -30,17 +29,15 @@ ENTROPY_BINS_PER_USUAL_PATH = 4
 class PathSettings:
     steps: int
     """How many of a track's latest steps make its path. More is steadier, and slower to see a change."""
-    seconds: float
-    """A slow camera's paths have fewer steps, so as to last no longer than this."""
     relative: bool
     """Measure a path against the usual walk of the same duration, and its speed as the crow flies."""
+    seconds: float | None = None
+    """A slow camera's paths have fewer steps, so as to last no longer than this."""
 
 
 SETTINGS = {
-    DEFAULT.name: PathSettings(steps=10, seconds=1.05, relative=True),
-    PAPER.name: PathSettings(
-        steps=100, seconds=math.inf, relative=False
-    ),  # the length of the paper's UCSD clips
+    DEFAULT.name: PathSettings(steps=10, relative=True, seconds=1.05),
+    PAPER.name: PathSettings(steps=100, relative=False),  # the length of the paper's UCSD clips
 }
 
 
@@ -115,8 +112,8 @@ class Paths:
         history[:, :, 1:] = history[:, :, :-1]
         history[:, :2, 0] = tracks.step_pixels
         history[:, 2, 0] = tracks.usual_pixels_per_second * tracks.span_seconds
-        if tracks.span_seconds * self._settings.steps > self._settings.seconds:
-            history[:, :, max(round(self._settings.seconds / tracks.span_seconds), MIN_STEPS) :] = 0
+        if (seconds := self._settings.seconds) and tracks.span_seconds * self._settings.steps > seconds:
+            history[:, :, max(round(seconds / tracks.span_seconds), MIN_STEPS) :] = 0
         if new:
             history[new] = 0
         self._ids, self._history = ids, history
