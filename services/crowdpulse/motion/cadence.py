@@ -9,7 +9,7 @@ from collections import deque
 from crowdpulse.stage.interface import Floats
 
 PADDED_PICTURES = 10  # with more new pictures than this in a row, the camera keeps up with the ticks
-MEMORY_PICTURES = 12
+MEMORY_PICTURES = 24  # a sudden delay of the stamps is spread over this many
 JITTER_TOLERANCE = 1.05
 MIN_WITNESSES = 20  # particles
 EVIDENCE_MEMORY = 0.9

@@ -6,9 +6,9 @@ SLOW_TICK_SECONDS = 0.18
 SLOW_TICK_GROWTH = 1.5  # with more, its dropped frames raise events
 
 
-def allowed_growth(elapsed_seconds: float) -> float:
+def allowed_growth(span_seconds: float) -> float:
     """By which a crowd's statistic is believed to have grown in one tick. A slow camera cannot wait for the next."""
-    return SLOW_TICK_GROWTH if elapsed_seconds >= SLOW_TICK_SECONDS else 1.0
+    return SLOW_TICK_GROWTH if span_seconds >= SLOW_TICK_SECONDS else 1.0
 
 
 class Majority:

@@ -61,7 +61,7 @@ class MustScorer:
         features = self._network.features(observation.arrays) / self._card.unit
         if boundary is None:
             return Finding(), MustLesson(features, None, motion.elapsed_seconds, motion.settled)
-        distance = self._lasting(boundary.distance(features), allowed_growth(motion.elapsed_seconds))
+        distance = self._lasting(boundary.distance(features), allowed_growth(motion.span_seconds))
         level = self._normal.calibration.alarm_level if self._card.calibrated else boundary.edge.item()
         score = distance / level
         finding = _explained(motion, score) if score >= self._explain_from else Finding(score)

@@ -63,7 +63,7 @@ class PlaceScorer:
         return explaining.too_fast(motion, patches, movers, score), lesson
 
     def _scored(self, now: dict[str, float], motion: Motion) -> tuple[dict[str, float], PlaceLesson]:
-        growth = {"crowd_excess": allowed_growth(motion.elapsed_seconds)}  # the others do not rest near 0
+        growth = {"crowd_excess": allowed_growth(motion.span_seconds)}  # the others do not rest near 0
         statistics = {
             name: self._sustained[name].update(value, growth.get(name, 1.0)) for name, value in now.items()
         }
