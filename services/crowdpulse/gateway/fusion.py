@@ -1,13 +1,13 @@
 """One finding from those of all the methods."""
 
-import math
 from dataclasses import replace
 
 from crowdpulse.scoring.interface import Finding
-from crowdpulse.scoring.registry import METHODS
+from crowdpulse.scoring.registry import METHODS, Method
 from crowdpulse.v1 import decision_pb2 as pb
 
 LEADER_SHARE = 0.25
+AGREEMENT_NORM = 2.5  # at 2, a hasty walker whom both methods see raises an event
 CLEAR_PATTERN_SCORE = 0.5  # a faint pattern does not outweigh the one fast thing that was seen
 PATTERN_KINDS = (pb.KIND_DISPERSAL, pb.KIND_GATHERING)
 
@@ -23,13 +23,17 @@ def fuse(findings: dict[str, Finding]) -> Finding:
     if not leaders:
         return highest
     leader = max(leaders, key=lambda finding: finding.score)
-    support = max(
-        math.hypot(METHODS[name].weight * finding.score, leader.score * METHODS[name].independent)
-        for name, finding in findings.items()
-    )
+    support = max(_support(METHODS[name], finding.score, leader.score) for name, finding in findings.items())
     explained = leader if leader.reason else highest
     score = leader.score**LEADER_SHARE * support ** (1 - LEADER_SHARE)
     return _named_by_pattern(replace(explained, score=score), findings)
+
+
+def _support(method: Method, score: float, leader_score: float) -> float:
+    own = method.weight * score
+    if not method.independent:
+        return own
+    return float((own**AGREEMENT_NORM + leader_score**AGREEMENT_NORM) ** (1 / AGREEMENT_NORM))
 
 
 def _named_by_pattern(fused: Finding, findings: dict[str, Finding]) -> Finding:

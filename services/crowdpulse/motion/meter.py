@@ -85,6 +85,11 @@ class MotionMeter:
         frozen = self._freeze.frozen(look.cells, int(travellers), elapsed_seconds)
         return reading.blinded(pb.BLIND_CAUSE_FROZEN) if frozen else reading
 
+    def settle(self) -> Reading:
+        """In place of the latest reading, whose motion may be that of another view."""
+        self._reading = self._blind(pb.BLIND_CAUSE_SETTLING)
+        return self._reading
+
     def _begin(self, current: _Seen) -> Reading:
         self._previous = current
         self._steadier.restart(current.look.picture)

@@ -162,4 +162,4 @@ class Observation:
     """Nested by method as it leaves the motion stage; an extractor or a scorer gets only its own."""
 
     def of(self, method: str) -> "Observation":
-        return Observation(self.motion, unnest(method, self.arrays))
+        return Observation(self.motion, unnest(method, self.arrays)) if self.arrays else self

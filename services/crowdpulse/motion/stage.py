@@ -44,8 +44,11 @@ class MotionStage:
         self._last_seconds = tick.time_seconds
 
         reading = self._meter.read(resize(picture, size), tick, since_seconds)
+        was_strange = self._watch.strange
         if not self._watch.known(reading, elapsed_seconds):
             reading = reading.blinded(BLIND_CAUSE_VIEW_CHANGED)
+        elif was_strange and not reading.blind_cause:
+            reading = self._meter.settle()
         motion = self._views.current.place(reading, elapsed_seconds, self._views.number)
         self._views.current.learn(tick, reading, motion)
         probed = {name: probe.take(record, reading.pair, motion) for name, probe in self._probes.items()}

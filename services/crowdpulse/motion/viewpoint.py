@@ -22,13 +22,17 @@ class ViewWatch:
         self._doubt_ticks = DOUBT_TICKS
         self._strange_seconds: float | None = None
 
+    @property
+    def strange(self) -> bool:
+        return self._strange_seconds is not None
+
     def known(self, reading: Reading, elapsed_seconds: float) -> bool:
         """False while the view is strange. One that stays so becomes a new view, which is learned."""
         if reading.blind_cause or (reading.pair and reading.pair.upheaval):
             self._doubt_ticks = DOUBT_TICKS
         if reading.blind_cause:
             return True
-        if reading.pair and (self._doubt_ticks or self._strange_seconds is not None):
+        if reading.pair and (self._doubt_ticks or self.strange):
             self._check(reading.pair)
         if self._strange_seconds is not None:
             self._strange_seconds += elapsed_seconds

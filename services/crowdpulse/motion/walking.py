@@ -12,6 +12,7 @@ SHUFFLED_SHARE = 0.05  # of all steps: even in a standing crowd, a few pass for 
 SURE_WALKED = (0.1, 0.45)
 """Body heights, summed over people."""
 
+FAR_TRAVEL_HEIGHTS = 1.5  # a low camera sees people who walk to it or away from it go far, but slowly
 WALKING_SHARE = 0.1  # of those who move
 PROVING_SECONDS = 300.0
 """Of walking, if it first comes after learning. The pace, and each method's normal, must outgrow the shuffling."""
@@ -22,6 +23,8 @@ HEIGHTS_CELLS = np.geomspace(2, 40, 24)
 
 def anybody_walks(motion: Motion) -> bool:
     walks = (motion.travel >= TRAVEL_HEIGHTS) & (motion.particles.speed >= PACE * motion.body_height)
+    across, down = np.abs(motion.particles.velocity).T
+    walks |= (motion.travel >= FAR_TRAVEL_HEIGHTS) & (down > across)
     return bool(motion.people @ walks >= max(WALKING_SHARE * motion.people.sum(), MIN_MOVING_PEOPLE))
 
 

@@ -20,7 +20,7 @@ from crowdpulse.stage.presets import DEFAULT
 from crowdpulse.v1.decision_pb2 import KIND_SURGE
 
 SCORER_VERSION = 1
-DISTANCE_LIMITS = Limits(young_floor=0.22, mature_floor=0.2, peak_over_bulk=2.0, tail=1.3)
+DISTANCE_LIMITS = Limits(young_floor=0.22, mature_floor=0.22, peak_over_bulk=2.0, tail=1.4)
 """In the model's units: by default, 1 is a whole crowd at twice its usual speed."""
 REGIMEN = Regimen(sample_rows=256, min_rows=1, refit_growth=0.5, limits=DISTANCE_LIMITS)
 MAX_DRIFT_OF_LEVEL = 0.5

@@ -16,8 +16,8 @@ from crowdpulse.stage.zones import covered, muting
 from crowdpulse.v1.decision_pb2 import KIND_COUNTERFLOW, KIND_FAST_MOVER, KIND_SURGE
 
 LIMITS = {
-    "crowd_excess": Limits(young_floor=0.15, mature_floor=0.135, peak_over_bulk=4.0, tail=1.4),
-    "mover_speed": Limits(young_floor=2.5, mature_floor=1.8, peak_over_bulk=1.5),
+    "crowd_excess": Limits(young_floor=0.15, mature_floor=0.145, peak_over_bulk=4.0, tail=1.4),
+    "mover_speed": Limits(young_floor=2.5, mature_floor=1.8, peak_over_bulk=1.5, tail=1.12),
     "people_against": Limits(young_floor=2.2, mature_floor=1.2, peak_over_bulk=3.0),
 }
 HELD_TICKS = {"crowd_excess": 2, "mover_speed": 3, "people_against": 2}  # a swinging leg is fast for two
