@@ -1,5 +1,6 @@
 """Cameras on which the guards have least to go by, and people whom the scene map misjudges."""
 
+import itertools
 from dataclasses import replace
 from functools import cache
 
@@ -10,6 +11,7 @@ import pytest
 from crowdpulse.evaluation.days import Day
 from crowdpulse.evaluation.disturbances import Disturbance
 from crowdpulse.simulation import Background, Behaviour, Incident, Scenario, Trajectories, simulate
+from crowdpulse.v1 import decision_pb2 as pb
 from crowdpulse.v1.gateway_pb2 import MODE_LIVE, MODE_LOSSLESS
 from crowdpulse.video.base import ArrayFrame
 from tests.scenes import ONSET_SECONDS, clip, edited, events, learned, states, watch
@@ -183,3 +185,11 @@ def test_a_zoom_that_hides_a_scant_backdrop_is_not_learned_as_the_crowds_own_mot
     decisions = watch(Disturbance("zoom", 1, 14, seed=3).apply(frames[40:]), learned(frames[:120]))
     assert not events(decisions)
     assert states(decisions, 12.2) == {"NORMAL"}
+
+
+def test_another_views_motion_is_not_carried_over_a_cut():
+    frames = itertools.islice(Day.drawn(11019, 1800, 5).frames(), 1540)  # a dense crowd, cut from at 150.5 s
+    decisions = watch(frames, mode=MODE_LIVE, methods=["place"])
+    assert not events(decisions)
+    causes = [decision.blind_cause for decision in decisions[1500:] if decision.blind_cause]
+    assert causes[-3:] == [pb.BLIND_CAUSE_VIEW_CHANGED, pb.BLIND_CAUSE_SETTLING, pb.BLIND_CAUSE_SETTLING]
