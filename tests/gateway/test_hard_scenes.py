@@ -193,3 +193,11 @@ def test_another_views_motion_is_not_carried_over_a_cut():
     assert not events(decisions)
     causes = [decision.blind_cause for decision in decisions[1500:] if decision.blind_cause]
     assert causes[-3:] == [pb.BLIND_CAUSE_VIEW_CHANGED, pb.BLIND_CAUSE_SETTLING, pb.BLIND_CAUSE_SETTLING]
+
+
+@pytest.mark.parametrize("kind", ["pan", "zoom"])
+def test_the_first_moment_of_a_sweep_behind_an_even_stream_is_not_judged(kind):
+    profile, frames = packed_camera(Behaviour.ONE_WAY)
+    decisions = watch(Disturbance(kind, 1.5, 14, seed=3).apply(frames[:70]), profile)
+    assert states(decisions, 4.1, 5.5) == {"BLIND"}
+    assert not events(decisions)

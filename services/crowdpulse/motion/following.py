@@ -48,6 +48,9 @@ class Follower:
             self.jolts.note_steady(bodies)
         else:
             bodies = self.jolts.steadied(bodies, pair.span_seconds, in_place)
+        if self.jolts.startled:
+            self.interrupt()
+            return None
         self._flurry_ticks = FLURRY_TICKS if flakes >= MIN_FLAKES else max(self._flurry_ticks - 1, 0)
         lasting = self._persistence.lasting(
             bodies, pair.span_seconds, pair.cluttered or self._flurry_ticks > 0 or self.jolts.jolted

@@ -14,6 +14,7 @@ MIN_MOVING_SHARE = 0.1  # of the cells: fewer are a few people, whose mean says 
 CROWD_SECONDS = 0.4
 """The crowd's common motion is followed this slowly. Shake comes back sooner."""
 JOLT_SPEED = 2.0
+JUMP_SPEED = 6.0  # gained in one tick
 JOLTED_TICKS = 5
 SWEEP_SPEED = 6.5
 SUDDEN_SPEED = 8.0
@@ -24,6 +25,7 @@ ZOOM = 2  # its place in a common motion
 RECENT_TICKS = 6
 REST_TICKS = 3  # longer than a pan takes to turn round
 MAX_SPREAD_OF_USUAL = (1.6, 2.5)  # more in mid-sweep, when flow errs more
+FLOW_ERROR_SHARE = 0.07  # of the jolt
 MAX_SWEEP_SECONDS = 10.0
 
 
@@ -43,6 +45,8 @@ class Jolts:
         self._jolted_ticks = self._swing_ticks = self._sweep_ticks = 0
         self._sweep_seconds = 0.0
         self._fast = False
+        self.startled = False
+        """Whether all began to move at once, this very tick. The next two show whether that is the camera."""
 
     def note_steady(self, particles: Particles) -> None:
         """While the backdrop shows. If a sweep then hides it, this is how the crowd itself was moving."""
@@ -72,8 +76,12 @@ class Jolts:
         size = float(np.linalg.norm(jolt))
         # Shake passes through the ground's own place at every swing.
         on_the_move = self._swing_ticks > 0 or not in_place
-        rigid = on_the_move and spread < MAX_SPREAD_OF_USUAL[self.sweeping] * self._usual_spread
-        self._watch_for_jolt(jolt, size >= JOLT_SPEED and rigid)
+        most_spread = MAX_SPREAD_OF_USUAL[self.sweeping] * self._usual_spread + FLOW_ERROR_SHARE * size
+        rigid = on_the_move and spread < most_spread
+        from_calm, turned_back = self._jump(jolt) if on_the_move else (False, False)
+        self.startled = from_calm and not (self._swing_ticks or self.sweeping)
+        # No crowd turns back in a tick, so that is shake however its speeds are spread.
+        self._watch_for_jolt(jolt, turned_back or (size >= JOLT_SPEED and rigid))
         self._watch_for_sweep(size >= SWEEP_SPEED and rigid, elapsed_seconds)
         rate = min(elapsed_seconds / CROWD_SECONDS, 1) * (not self.sweeping)
         followed_share = rate * (min(SWEEP_SPEED / (size + 1e-6), 1) if rigid else 1)
@@ -84,6 +92,15 @@ class Jolts:
         right, down, _, turn = (common - self._usual).tolist()  # shake does not zoom; an implosion does
         own = complex(right, down) + 1j * turn * places
         return replace(particles, velocity=particles.velocity - np.column_stack([own.real, own.imag]))
+
+    def _jump(self, jolt: Floats) -> tuple[bool, bool]:
+        """Whether the common motion has just jumped from the usual; and whether against its last jump."""
+        *_, older, last, now = self._recent
+        jump = now - last
+        if np.linalg.norm(jump) < JUMP_SPEED:
+            return False, False
+        from_calm = np.linalg.norm(jolt - jump) < JUMP_SPEED / 2
+        return bool(from_calm), bool(jump @ (older - last) > JUMP_SPEED**2 / 2)
 
     def _watch_for_jolt(self, jolt: Floats, strong: bool) -> None:
         swung = strong and self.jolted and jolt @ self._last_jolt < 0
