@@ -38,21 +38,21 @@ defaults:
 services:
   gateway:
     maxStreams: 32 # its one core is full before this
-    resources: {requests: {cpu: 380m}}
+    resources: {requests: {cpu: 400m}}
   motion:
-    resources: {requests: {cpu: 290m}}
+    resources: {requests: {cpu: 330m}}
   features:
-    resources: {requests: {cpu: 120m}}
+    resources: {requests: {cpu: 130m}}
   grid:
-    resources: {requests: {cpu: 80m}}
+    resources: {requests: {cpu: 90m}}
   hosf:
-    resources: {requests: {cpu: 100m}}
+    resources: {requests: {cpu: 90m}}
   paths:
     resources: {requests: {cpu: 80m}}
   must:
-    resources: {requests: {cpu: 130m}}
+    resources: {requests: {cpu: 140m}}
   place:
-    resources: {requests: {cpu: 100m}}
+    resources: {requests: {cpu: 110m}}
 
 # Runs MuST on CUDA. Takes any key of `defaults`, over `services.must`.
 gpu:
