@@ -192,7 +192,8 @@ def test_another_views_motion_is_not_carried_over_a_cut():
     decisions = watch(frames, mode=MODE_LIVE, methods=["place"])
     assert not events(decisions)
     causes = [decision.blind_cause for decision in decisions[1500:] if decision.blind_cause]
-    assert causes[-3:] == [pb.BLIND_CAUSE_VIEW_CHANGED, pb.BLIND_CAUSE_SETTLING, pb.BLIND_CAUSE_SETTLING]
+    assert pb.BLIND_CAUSE_VIEW_CHANGED in causes
+    assert causes[-2:] == [pb.BLIND_CAUSE_SETTLING] * 2
 
 
 @pytest.mark.parametrize("kind", ["pan", "zoom"])

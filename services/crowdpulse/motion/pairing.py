@@ -42,10 +42,9 @@ class Pairing:
             return find_change(first, second, self._cell_pixels, gauge)
 
         change = change_between(before, now)
-        if change.gate_levels >= NOISY_GATE_LEVELS:
+        if noisy := change.gate_levels >= NOISY_GATE_LEVELS:
             before, now = _smoothed(before), _smoothed(now)
             change = change_between(before, now)
-        noisy = change.gate_levels >= NOISY_GATE_LEVELS
         if self._rain.suspects(change):
             dry = wiped(before), wiped(now)
             if dry_change := self._rain.dried(change, change_between(*dry)):
