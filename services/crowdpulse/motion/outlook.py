@@ -35,6 +35,10 @@ class Outlook:
             "lessons": self.lessons,
         }
 
+    @property
+    def _settled(self) -> bool:
+        return self.lessons.finished and self._scene.paced
+
     def place(self, reading: Reading, elapsed_seconds: float, view: int) -> Motion:
         """The reading, with what is known of the scene at each particle."""
         scene, particles = self._scene, reading.particles
@@ -60,7 +64,7 @@ class Outlook:
             travel=reading.travel_cells / body_height,
             scenery=scene.scenery[particles.rows, particles.cols],
             excused=np.zeros(1, np.bool_) if excused_speed is None else excused_speed > 0,
-            settled=self.lessons.finished and scene.paced,
+            settled=self._settled,
             view=view,
             span_seconds=reading.span_seconds,
         )
@@ -76,7 +80,7 @@ class Outlook:
             scaled=scene.scaled,
             body_height_by_row=scene.body_height,
             travel=none,
-            settled=self.lessons.finished and scene.paced,
+            settled=self._settled,
             view=view,
             span_seconds=reading.span_seconds,
         )

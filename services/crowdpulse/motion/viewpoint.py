@@ -39,7 +39,7 @@ class ViewWatch:
             if self._strange_seconds >= NEW_VIEW_AFTER_SECONDS:
                 self._views.switch(max([self._views.number, *self._views.earlier]) + 1)
                 self._strange_seconds = None
-        return self._strange_seconds is None
+        return not self.strange
 
     def _check(self, pair: Pair) -> None:
         moving = cv2.dilate(pair.change.cells.view(np.uint8), np.ones((3, 3), np.uint8)).view(np.bool_)
