@@ -10,9 +10,8 @@ from crowdpulse.features.grid.window import CLOCK_SLACK_SECONDS, Window
 from crowdpulse.motion.records import MIN_MOVING_PEOPLE, Observation
 from crowdpulse.stage.interface import Arrays, Floats, StageSettings
 
-GROUP_WINDOW_SECONDS = (
-    0.8  # a few people need longer to show a pattern, and their trails join up those who part
-)
+GROUP_WINDOW_SECONDS = 1.0
+"""A few people need longer to show a pattern, and their trails join up those who part."""
 REGROUP_SECONDS = 0.4  # groups change slowly, and cost more than all the rest
 
 NOBODY = Crowds(np.empty((0, DESCRIPTOR.start), np.float32), np.empty((2, 0), np.float32))._asdict()
