@@ -49,6 +49,8 @@ class Pair:
     """Whether it is blurred, or the earlier picture was moved onto the later, so that each step may be a little off."""
     cluttered: bool = False
     """Whether rain, noise or shake leaves much change that is nobody."""
+    raining: bool = False
+    """Whether drops or flakes have been wiped from both pictures."""
 
     @property
     def before(self) -> Picture:

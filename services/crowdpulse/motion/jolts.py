@@ -27,6 +27,8 @@ REST_TICKS = 3  # longer than a pan takes to turn round
 MAX_SPREAD_OF_USUAL = (1.6, 2.5)  # more in mid-sweep, when flow errs more
 FLOW_ERROR_SHARE = 0.07  # of the jolt
 MAX_SWEEP_SECONDS = 10.0
+DOUBT_OF_SHAKE = 0.3
+"""Shaken ground moves too, and so the common motion is never quite the camera's."""
 
 
 class Jolts:
@@ -43,7 +45,7 @@ class Jolts:
         self._recent: deque[Floats] = deque(maxlen=RECENT_TICKS)
         self._last_jolt = np.zeros(4, np.float32)
         self._jolted_ticks = self._swing_ticks = self._sweep_ticks = 0
-        self._sweep_seconds = 0.0
+        self._sweep_seconds = self._shake_speed = 0.0
         self._fast = False
         self.startled = False
         """Whether all began to move at once, this very tick. The next two show whether that is the camera."""
@@ -87,11 +89,13 @@ class Jolts:
         followed_share = rate * (min(SWEEP_SPEED / (size + 1e-6), 1) if rigid else 1)
         self._usual = self._usual + np.float32(followed_share) * (common - self._usual)
         self._usual_spread += rate / 4 * (spread - self._usual_spread)
+        self._shake_speed += rate * (size * (self._swing_ticks > 0) - self._shake_speed)
         if not self.jolted:
             return particles
         right, down, _, turn = (common - self._usual).tolist()  # shake does not zoom; an implosion does
         own = complex(right, down) + 1j * turn * places
-        return replace(particles, velocity=particles.velocity - np.column_stack([own.real, own.imag]))
+        steady = replace(particles, velocity=particles.velocity - np.column_stack([own.real, own.imag]))
+        return steady.slowed(DOUBT_OF_SHAKE * self._shake_speed)
 
     def _jump(self, jolt: Floats) -> tuple[bool, bool]:
         """Whether the common motion has just jumped from the usual; and whether against its last jump."""

@@ -57,6 +57,7 @@ class Pairing:
             change,
             vague=shaken,
             cluttered=shaken or noisy or self._rain.raining,
+            raining=self._rain.raining,
         )
 
     def _look(self, picture: Picture, original: Look) -> Look:

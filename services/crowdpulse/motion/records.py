@@ -1,6 +1,6 @@
 """What the motion stage takes and gives."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -16,6 +16,9 @@ PERSON_AREA_SQUARE_HEIGHTS = 0.3
 FAST = 1.5
 """Times the usual speed."""
 SCENERY_DISCOUNT = 0.85  # not all: it may be a packed lane
+
+TOP_BODY_HEIGHTS = 1.0
+SIDE_BODY_HEIGHTS = 0.4
 
 MIN_MOVING_CELLS = 1.0
 MIN_MOVING_PEOPLE = 0.3
@@ -61,6 +64,11 @@ class Particles:
     def select(self, keep: Mask) -> "Particles":
         velocity = self.velocity.compress(keep, 0)
         return Particles(self.grid_rows, self.grid_cols, self.rows[keep], self.cols[keep], velocity)
+
+    def slowed(self, doubt: float) -> "Particles":
+        """With so much taken off each speed, in cells per second. Any slower than that are left out."""
+        sure = self.select(self.speed > doubt)
+        return replace(sure, velocity=sure.velocity * (1 - np.float32(doubt) / sure.speed[:, None]))
 
     @property
     def grid_shape(self) -> tuple[int, int]:
@@ -139,6 +147,14 @@ class Motion:
         if not self.scenery.any():
             return self.people
         return self.people * (1 - self.scenery * (self.particles.speed < FAST * self.usual_speed))
+
+    @cached_property
+    def inside(self) -> Floats:
+        """(n,), from 0 at the top and sides, where a swinging leg may be all that shows, to 1 where a body fits."""
+        rows, cols = self.particles.rows, self.particles.cols
+        from_side = np.minimum(cols + 1, self.particles.grid_cols - cols) / SIDE_BODY_HEIGHTS
+        room = np.minimum((rows + 1) / TOP_BODY_HEIGHTS, from_side) / self.body_height
+        return np.asarray(np.minimum(room, 1), np.float32)
 
     @cached_property
     def relative_velocity(self) -> Floats:

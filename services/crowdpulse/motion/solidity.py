@@ -43,13 +43,18 @@ def solid(pair: Pair, rows: Indices, cols: Indices, step_pixels: Floats, cell_pi
     has_edges = detail_change >= MIN_DETAIL_OF_CHANGE * mean(change)
     carries_texture = detail_change >= asked * MIN_DETAIL_MOVED * mean(cv2.absdiff(now, smooth_now))
     return np.asarray(
-        has_edges & carries_texture & (cover >= asked * _needed_cover(cover, asked, step_pixels))
+        has_edges
+        & carries_texture
+        & (cover >= asked * _needed_cover(cover, asked, step_pixels, pair.raining))
     )
 
 
-def _needed_cover(cover: Floats, asked: Floats, step_pixels: Floats) -> Floats:
-    """Flakes that fall close together can pass for a body, so in snow more is asked."""
+def _needed_cover(cover: Floats, asked: Floats, step_pixels: Floats, raining: bool) -> Floats:
+    """Flakes that fall close together can pass for a body, so in snow more is asked.
+
+    Wiping hides most, but leaves those that cross something bright.
+    """
     falling = step_pixels[:, 1] > np.abs(step_pixels[:, 0])
     flake_share = (asked * falling) @ (cover < MIN_COVER * asked) / (asked @ falling + 10)
-    snowing = np.interp(flake_share, SNOWING_SHARE, (0, 1))
+    snowing = 1 if raining else np.interp(flake_share, SNOWING_SHARE, (0, 1))
     return np.asarray(MIN_COVER + snowing * SNOW_COVER * falling, np.float32)

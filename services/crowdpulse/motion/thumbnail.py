@@ -48,8 +48,9 @@ class ThumbnailProbe:
         elif self._whole_frames:
             self._last = frame_thumbnail(self._remember(view.picture))
         elif pair is not None:  # a repeated picture keeps its thumbnail
-            appearance, speed, people = _crowd_planes(pair, motion)
-            weights = people / (float(motion.crowd.sum()) + CALM_PEOPLE)
+            crowd = motion.crowd * motion.inside
+            appearance, speed, people = _crowd_planes(pair, motion, crowd)
+            weights = people / (float(crowd.sum()) + CALM_PEOPLE)
             temporal = np.array(self._remember(speed))
             self._last = {"appearance": appearance, "temporal": temporal, "weights": weights[None]}
         return self._last
@@ -69,13 +70,13 @@ def frame_thumbnail(newest_first: Sequence[Picture]) -> Arrays:
     }
 
 
-def _crowd_planes(pair: Pair, motion: Motion) -> tuple[Picture, Picture, Floats]:
+def _crowd_planes(pair: Pair, motion: Motion, crowd: Floats) -> tuple[Picture, Picture, Floats]:
     """The appearance (silhouettes, renewal and body height), the speed, and the people in each pixel."""
     particles, side = motion.particles, SIDE_PIXELS[DEFAULT.name]
     cells = particles.rows * particles.grid_cols + particles.cols
     pixels = _pixel_of_cell(particles.grid_shape, side).take(cells)
     count = np.bincount(pixels, minlength=side * side)
-    values = (_renewal(pair, cells), motion.body_height, particles.speed / motion.usual_speed, motion.crowd)
+    values = (_renewal(pair, cells), motion.body_height, particles.speed / motion.usual_speed, crowd)
     sums = np.array([count, *(np.bincount(pixels, value, side * side) for value in values)], np.float32)
     sums[1:-1] /= np.maximum(sums[0], 1)
     cells_per_pixel = particles.grid_rows * particles.grid_cols / (side * side)

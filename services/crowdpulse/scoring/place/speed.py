@@ -15,8 +15,6 @@ CALM_PEOPLE = 4.0
 PATCH_BODY_HEIGHTS = 0.6
 MIN_PATCH_CELLS = 4  # flow spreads any speck over three
 BODY_FILL = 0.45  # a patch with fewer particles than this is a limb or a speck, and counts for less
-TOP_BODY_HEIGHTS = 1.0
-SIDE_BODY_HEIGHTS = 0.4
 MOVER_FILL = 0.7  # more is asked of one thing that is to raise an alarm by itself
 MOVER_DEVIATIONS = 0.75
 TOP_SPEED = 5.0  # so that a speck cannot make up in speed what it lacks in size
@@ -45,15 +43,7 @@ def patches_of(motion: Motion) -> Patches:
     count = sums[:, 3]
     speed = np.hypot(sums[:, 0], sums[:, 1]) / count
     deviation = np.sqrt(np.maximum(sums[:, 2] / count - speed**2, 0))
-    return Patches(speed, deviation, np.asarray(count / side**2 * _inside(motion), np.float32))
-
-
-def _inside(motion: Motion) -> Floats:
-    """(n,), from 0 at the top and sides of the picture, to 1 where a whole body fits."""
-    particles = motion.particles
-    from_side = np.minimum(particles.cols + 1, particles.grid_cols - particles.cols) / SIDE_BODY_HEIGHTS
-    room = np.minimum((particles.rows + 1) / TOP_BODY_HEIGHTS, from_side) / motion.body_height
-    return np.asarray(np.minimum(room, 1), np.float32)
+    return Patches(speed, deviation, np.asarray(count / side**2 * motion.inside, np.float32))
 
 
 def crowd_excess(patches: Patches, people: Floats) -> float:
