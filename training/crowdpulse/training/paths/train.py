@@ -18,9 +18,9 @@ from crowdpulse.training.paths.samples import Samples
 
 SETTINGS = ("trainer", "hidden", "iterations", "samples", "clips", "fps")
 HIDDEN = {DEFAULT.name: 12, PAPER.name: 50}
-CLIPS = {DEFAULT.name: 60, PAPER.name: 25}
+CLIPS = {DEFAULT.name: 120, PAPER.name: 25}
 TICK_RATES = {DEFAULT.name: (7.0, 8.3, 10.0, 10.0, 11.5), PAPER.name: (10.0, 25.0, 30.0)}
-SAMPLES, QUICK_SAMPLES = {DEFAULT.name: 12_000, PAPER.name: 4_000}, 400
+SAMPLES, QUICK_SAMPLES = {DEFAULT.name: 24_000, PAPER.name: 4_000}, 400
 ITERATIONS, QUICK_ITERATIONS = 50, 10
 HELD_OUT_EVERY = 5
 
