@@ -69,3 +69,11 @@ def test_a_zoom_is_a_sweep_at_once():
     watch = SweepWatch(SHAPE)
     watch.update(Shift(np.float32(cv2.getRotationMatrix2D((160, 120), 0, 1.015))), 0.1)
     assert watch.sweeping
+
+
+def test_shake_is_remembered_through_ticks_in_which_no_step_shows():
+    watch, seen = SweepWatch(SHAPE), ""
+    for step in [3, -3, 3, -3, *[0] * 9]:
+        watch.update(Shift(np.float32([[1, 0, step], [0, 1, 0]]) if step else None), 0.1)
+        seen += "S" if watch.shaking else "."
+    assert seen == "..SSSSSSSS..."

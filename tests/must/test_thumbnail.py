@@ -4,7 +4,7 @@ import pytest
 
 from crowdpulse.motion.records import View
 from crowdpulse.motion.stage import MotionStage
-from crowdpulse.motion.thumbnail import frame_thumbnail
+from crowdpulse.motion.thumbnail import CALM_PEOPLE, frame_thumbnail
 from crowdpulse.simulation import Scenario, simulate
 from crowdpulse.stage.interface import StageSettings, Tick
 
@@ -58,3 +58,12 @@ def test_the_papers_input_is_one_frame_in_colour_and_three_in_grey():
     assert thumbnail["appearance"].shape == thumbnail["temporal"].shape == (3, 200, 200)
     assert thumbnail["appearance"][:, 0, 0].tolist() == [255, 0, 0]
     assert thumbnail["temporal"][:, 0, 0].tolist() == [76, 20, 9]
+
+
+def test_legs_at_the_top_edge_weigh_less_than_whole_people():
+    pictures = film(people=30)
+    stage = MotionStage(StageSettings("default", ("must",), 10))
+    *_, last = (stage.step(Tick(index, index / 10, True), View(each)) for index, each in enumerate(pictures))
+    at_top = last.motion.particles.rows < 4
+    share = last.motion.people[at_top].sum() / (last.motion.people.sum() + CALM_PEOPLE)
+    assert 0 < last.of("must").arrays["weights"][0, :2].sum() < share / 2

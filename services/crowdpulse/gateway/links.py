@@ -64,14 +64,20 @@ def open_stage(
 
 
 class LocalLink(Generic[In, Out]):
+    """Ticks wait until a result is wanted: a stage that takes several in a row has warm caches."""
+
     def __init__(self, stage: Stage[In, Out]) -> None:
         self._stage = stage
+        self._waiting: list[tuple[Tick, In]] = []
         self._results: deque[Out] = deque()
 
     def send(self, tick: Tick, record: In) -> None:
-        self._results.append(self._stage.step(tick, record))
+        self._waiting.append((tick, record))
 
     def receive(self) -> Out:
+        if not self._results:
+            waiting, self._waiting = self._waiting, []
+            self._results.extend(self._stage.step(tick, record) for tick, record in waiting)
         return self._results.popleft()
 
     def snapshot(self) -> Snapshot:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from crowdpulse.motion.change import Pair
+from crowdpulse.motion.common_motion import CommonMotion
 from crowdpulse.motion.flow import DenseLucasKanade, Flow, RefinedDis
 from crowdpulse.motion.jolts import Jolts
 from crowdpulse.motion.persistence import Persistence
@@ -25,10 +26,17 @@ class Follower:
         self._cell_pixels = preset.particle_pixels
         self._flow: Flow = (DenseLucasKanade if preset.dense_lucas_kanade else RefinedDis)(self._cell_pixels)
         self._persistence = Persistence()
-        self.jolts = Jolts()
+        self._jolts: Jolts | None = None
+        self._last_steady: Particles | None = None
+        """If a sweep hides the backdrop, this is how the crowd itself was moving."""
         self._primed = False
         self._flurry_ticks = 0
         self.nothing = Particles.none(*grid_shape), np.empty(0, np.float32)
+
+    @property
+    def sweeping(self) -> bool:
+        """Whether the camera pans or zooms behind the crowd."""
+        return bool(self._jolts and self._jolts.sweeping)
 
     def follow(self, pair: Pair, steadied: bool, in_place: bool) -> tuple[Particles, Floats] | None:
         """The particles, and how far each has come, in cells. None until motion can have lasted two ticks.
@@ -44,23 +52,22 @@ class Follower:
             self.interrupt()
             return None
         bodies, flakes = self._bodies(pair, moving)
-        if steadied:
-            self.jolts.note_steady(bodies)
-        else:
-            bodies = self.jolts.steadied(bodies, pair.span_seconds, in_place)
-        if self.jolts.startled:
+        jolts = self._jolts = None if steadied else self._watched(bodies, pair.span_seconds, in_place)
+        self._last_steady = bodies if steadied else None
+        if jolts and jolts.startled:
             self.interrupt()
             return None
         self._flurry_ticks = FLURRY_TICKS if flakes >= MIN_FLAKES else max(self._flurry_ticks - 1, 0)
+        wary = pair.cluttered or self._flurry_ticks > 0 or bool(jolts and jolts.jolted)
         lasting = self._persistence.lasting(
-            bodies, pair.span_seconds, pair.cluttered or self._flurry_ticks > 0 or self.jolts.jolted
+            jolts.steadied(bodies) if jolts else bodies, pair.span_seconds, wary
         )
         primed, self._primed = self._primed, True
         return lasting if primed else None
 
     def rest(self) -> None:
         """Nothing moves."""
-        self.jolts.forget()
+        self._jolts = self._last_steady = None
         self._persistence.forget()
         self._primed = True
 
@@ -69,6 +76,14 @@ class Follower:
         self._persistence.forget()
         self._primed = False
 
+    def _watched(self, bodies: Particles, span_seconds: float, in_place: bool) -> Jolts | None:
+        """None if too few move to say anything of the camera."""
+        if (common := CommonMotion.of(bodies)) is None:
+            return None
+        jolts = self._jolts or Jolts((self._last_steady and CommonMotion.of(self._last_steady)) or common)
+        jolts.update(common, span_seconds, in_place)
+        return jolts
+
     def _moving(self, pair: Pair) -> Particles | None:
         """Where flow explains the change. None at a cut: most of the picture changed, and it explains little."""
         cells, span_seconds = pair.change.cells, pair.span_seconds
@@ -76,12 +91,13 @@ class Follower:
         step, explained = self._flow.measure(pair, rows, cols)
         if len(rows) > CUT_CHANGED_SHARE * cells.size and explained.mean() < CUT_EXPLAINED_SHARE:
             return None
-        length = np.hypot(step[:, 0], step[:, 1])
-        doubt = np.float32(VAGUE_DOUBT_PIXELS * pair.vague)
-        kept = np.flatnonzero(explained & (length > doubt + MIN_SPEED_PIXELS_PER_SECOND * span_seconds))
-        scale = (1 - doubt / length[kept, None]) / np.float32(self._cell_pixels * span_seconds)
-        velocity = np.asarray(step.take(kept, 0) * scale, np.float32)
-        return Particles(cells.shape[0], cells.shape[1], rows[kept], cols[kept], velocity)
+        to_speed = 1 / (self._cell_pixels * span_seconds)
+        doubt = VAGUE_DOUBT_PIXELS * pair.vague * to_speed
+        changed = Particles(cells.shape[0], cells.shape[1], rows, cols, step * np.float32(to_speed))
+        moving = changed.select(
+            explained & (changed.speed > doubt + MIN_SPEED_PIXELS_PER_SECOND / self._cell_pixels)
+        )
+        return moving.slowed(doubt) if doubt else moving
 
     def _bodies(self, pair: Pair, moving: Particles) -> tuple[Particles, int]:
         """Those that are solid; and by how many the fast ones that are not outnumber those that are."""

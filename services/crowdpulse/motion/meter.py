@@ -110,8 +110,10 @@ class MotionMeter:
             steadied = replace(steadied, span_seconds=true_seconds)
         if self.lens.soft:
             steadied = replace(steadied, vague=True)
+        if self._sweep.shaking:  # a scant backdrop does not show every step of it
+            steadied = replace(steadied, vague=True, cluttered=True)
         followed = self._follower.follow(steadied, self._steadier.firm, self._steadier.in_place)
-        if self._follower.jolts.sweeping:
+        if self._follower.sweeping:
             return self._blind(pb.BLIND_CAUSE_MOVING)
         if followed is None:
             return Reading(pb.BLIND_CAUSE_SETTLING, *self._follower.nothing)

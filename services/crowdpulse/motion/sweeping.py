@@ -27,6 +27,11 @@ class SweepWatch:
         self._last_step = np.zeros((4, 2), np.float32)
         self._turns = 0.0
 
+    @property
+    def shaking(self) -> bool:
+        """Whether the picture has gone back and forth of late."""
+        return self._turns >= SHAKE_TURNS
+
     def update(self, shift: Shift, elapsed_seconds: float) -> None:
         self._rest_seconds = 0.0 if shift.lost else self._rest_seconds + elapsed_seconds
         memory = math.exp(-elapsed_seconds / MEMORY_SECONDS)
@@ -34,9 +39,7 @@ class SweepWatch:
         if shift.transform is not None:
             self._move(shift.transform)
         at_rest = self._rest_seconds >= AT_REST_SECONDS
-        if (at_rest and shift.transform is None) or (
-            self.sweeping and (at_rest or self._turns >= SHAKE_TURNS)
-        ):
+        if (at_rest and shift.transform is None) or (self.sweeping and (at_rest or self.shaking)):
             self._drift, self.sweeping = 0.0, False
 
     def _move(self, transform: Floats) -> None:

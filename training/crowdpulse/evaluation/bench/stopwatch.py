@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from crowdpulse.gateway.links import Connect, Link
-from crowdpulse.stage.interface import Snapshot, StageSettings, Tick
+from crowdpulse.stage.interface import Snapshot, StageSettings
 
 
 class Stopwatch:
@@ -19,15 +19,16 @@ class Stopwatch:
 
 
 class _TimedLink:
-    """An in-process stage does its work as the tick is sent."""
+    """An in-process stage does its work as its result is received."""
 
     def __init__(self, link: Link[Any, Any], name: str, spent_ns: Counter[str]) -> None:
         self._link, self._name, self._spent_ns = link, name, spent_ns
 
-    def send(self, tick: Tick, record: object) -> None:
+    def receive(self) -> object:
         start_ns = time.process_time_ns()
-        self._link.send(tick, record)
+        result = self._link.receive()
         self._spent_ns[self._name] += time.process_time_ns() - start_ns
+        return result
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._link, name)
