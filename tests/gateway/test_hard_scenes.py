@@ -202,3 +202,11 @@ def test_the_first_moment_of_a_sweep_behind_an_even_stream_is_not_judged(kind):
     decisions = watch(Disturbance(kind, 1.5, 14, seed=3).apply(frames[:70]), profile)
     assert states(decisions, 4.1, 5.5) == {"BLIND"}
     assert not events(decisions)
+
+
+def test_a_busy_view_is_still_known_by_its_landmarks():
+    scenario = Scenario(31107, 16, 10, normal=Behaviour.ONE_WAY, people=52, colour=False)
+    decisions = watch(Disturbance("scene-cut", 1.5, 13).apply(filmed(scenario)), methods=["place"])
+    assert states(decisions, 13.1, 14.4) == {"BLIND"}
+    assert pb.BLIND_CAUSE_VIEW_CHANGED in {decision.blind_cause for decision in decisions}
+    assert not events(decisions)

@@ -12,7 +12,7 @@ MAX_SHIFT = 3
 FAINT_EDGE = 0.08  # of the brightness around it
 MIN_STILL_SHARE = 0.3
 MIN_USUAL_MATCH = 0.35  # below this the view has no fixed edges to be known by
-MIN_SHARE_OF_USUAL = 0.4
+MIN_SHARE_OF_USUAL = 0.35
 
 
 def edge_map(cells: Picture) -> Floats:
@@ -30,29 +30,37 @@ def _pool(grid: Floats) -> Floats:
     return np.asarray(cv2.resize(grid, size, interpolation=cv2.INTER_AREA), np.float32)
 
 
+def _still(changed: Mask) -> Mask:
+    """(rows, cols, 1), the pooled cells that are clear of any change."""
+    near_change = cv2.dilate(changed.view(np.uint8), np.ones((3, 3), np.uint8))
+    return np.asarray(_pool(near_change.astype(np.float32))[..., None] == 0)
+
+
 class Landmarks:
     def __init__(self) -> None:
         self._edges = np.zeros((0, 0, 2), np.float32)
         self._looks = 0
         self._match_sum = 0.0
 
-    def learn(self, cells: Picture) -> None:
-        edges = edge_map(cells)
-        if self._looks:
-            self._match_sum += _correlation(self._edges, edges)
+    def learn(self, cells: Picture, changed: Mask) -> None:
+        """Whatever moves is left out, or a busy view would seem to have no fixed edges."""
+        still = _still(changed)
+        edges = edge_map(cells) * still
+        if self._looks and still.mean() >= MIN_STILL_SHARE:  # a view that is mostly hidden cannot be known
+            self._match_sum += _correlation(self._edges * still, edges)
         self._edges = self._edges + edges if self._looks else edges
         self._looks += 1
 
-    def recognises(self, cells: Picture, moving: Mask) -> bool | None:
+    def recognises(self, cells: Picture, changed: Mask) -> bool | None:
         """None if the view has no landmarks, or the crowd hides them."""
         usual_match = self._match_sum / max(self._looks - 1, 1)
-        still = _pool(moving.astype(np.float32))[..., None] == 0
+        still = _still(changed)
         if usual_match < MIN_USUAL_MATCH or still.mean() < MIN_STILL_SHARE:
             return None
         inner = np.s_[MAX_SHIFT:-MAX_SHIFT, MAX_SHIFT:-MAX_SHIFT]
-        seen, still = (edge_map(cells) * still)[inner], still[inner].astype(np.float32)
+        seen, shown = (edge_map(cells) * still)[inner], still[inner].astype(np.float32)
         products = cv2.matchTemplate(self._edges, seen, cv2.TM_CCORR)
-        energy = cv2.matchTemplate((self._edges**2).sum(axis=2), still, cv2.TM_CCORR) * (seen**2).sum()
+        energy = cv2.matchTemplate((self._edges**2).sum(axis=2), shown, cv2.TM_CCORR) * (seen**2).sum()
         return bool((products / np.sqrt(np.maximum(energy, 1e-9))).max() >= MIN_SHARE_OF_USUAL * usual_match)
 
     def snapshot(self) -> Arrays:

@@ -148,7 +148,7 @@ class MotionMeter:
             )
             if steadied.change.cell_difference.sum() < pair.change.cell_difference.sum():
                 return replace(steadied, upheaval=True)
-        return replace(pair, upheaval=True) if abrupt else pair
+        return replace(pair, upheaval=True) if abrupt and not self._steadier.in_place else pair
 
     def _blind(self, cause: int) -> Reading:
         self._follower.interrupt()

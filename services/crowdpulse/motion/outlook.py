@@ -92,7 +92,7 @@ class Outlook:
             lesson, cells = released
             self._scene.learn(lesson)
             if cells is not None:
-                self.landmarks.learn(cells)
+                self.landmarks.learn(cells, lesson.changed)
         if not self.lessons.wanted:
             return
         self.lessons.count(motion.seen_seconds, motion.moving)

@@ -1,13 +1,10 @@
 """Watches for the camera being turned to another view."""
 
-import cv2
-import numpy as np
-
 from crowdpulse.motion.change import Pair
 from crowdpulse.motion.landmarks import Landmarks
 from crowdpulse.motion.meter import Reading
 from crowdpulse.motion.outlook import Outlook
-from crowdpulse.stage.interface import Mask, unnest
+from crowdpulse.stage.interface import unnest
 from crowdpulse.stage.views import Views
 
 NEW_VIEW_AFTER_SECONDS = 10.0  # an operator who pans away and back should not cost a relearning
@@ -32,7 +29,7 @@ class ViewWatch:
             self._doubt_ticks = DOUBT_TICKS
         if reading.blind_cause:
             return True
-        if reading.pair and (self._doubt_ticks or self.strange):
+        if reading.pair and self._doubt_ticks:
             self._check(reading.pair)
         if self._strange_seconds is not None:
             self._strange_seconds += elapsed_seconds
@@ -42,20 +39,21 @@ class ViewWatch:
         return not self.strange
 
     def _check(self, pair: Pair) -> None:
-        moving = cv2.dilate(pair.change.cells.view(np.uint8), np.ones((3, 3), np.uint8)).view(np.bool_)
-        recognised = self._views.current.landmarks.recognises(pair.cells, moving)
+        recognised = self._views.current.landmarks.recognises(pair.cells, pair.change.cells)
         if recognised is None:
-            self._doubt_ticks = max(self._doubt_ticks - 1, 0)
-        elif recognised or self._turned_back(pair, moving):
-            self._doubt_ticks, self._strange_seconds = 0, None
-        elif self._strange_seconds is None:
-            self._strange_seconds = 0.0
+            self._doubt_ticks -= 1
+        elif recognised or self._turned_back(pair):
+            self._doubt_ticks = 0
+        else:
+            self._doubt_ticks, self._strange_seconds = DOUBT_TICKS, self._strange_seconds or 0.0
+        if not self._doubt_ticks:
+            self._strange_seconds = None
 
-    def _turned_back(self, pair: Pair, moving: Mask) -> bool:
+    def _turned_back(self, pair: Pair) -> bool:
         for number, arrays in self._views.earlier.items():
             landmarks = Landmarks()
             landmarks.restore(unnest("landmarks", arrays))
-            if landmarks.recognises(pair.cells, moving):
+            if landmarks.recognises(pair.cells, pair.change.cells):
                 self._views.switch(number)
                 return True
         return False
