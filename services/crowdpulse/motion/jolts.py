@@ -27,7 +27,9 @@ FLOW_ERROR_SHARE = 0.07  # of the jolt
 MAX_SWEEP_SECONDS = 10.0
 STIRRED_GROUND_GROWTH = 1.4  # of the count of particles, which a crowd that starts to run raises more slowly
 DOUBT_OF_SHAKE = 0.3
-"""Shaken ground moves too, and so the common motion is never quite the camera's."""
+DOUBT_OF_GROUND = 1.5
+"""Shaken ground moves too, but not with the crowd. So the common motion errs by its share of the crowd's flow."""
+SHAKEN_COUNT_RATE = 0.05  # of the usual rate, as the count then includes the ground
 
 
 class Jolts:
@@ -42,7 +44,7 @@ class Jolts:
         self._recent = deque([calm.velocity] * RECENT_TICKS, maxlen=RECENT_TICKS)
         self._last_jolt = np.zeros(4, np.float32)
         self._jolted_ticks = self._swing_ticks = self._sweep_ticks = 0
-        self._sweep_seconds = self._shake_speed = 0.0
+        self._sweep_seconds = self._shake_speed = self._ground_share = 0.0
         self._fast = False
         self.startled = False
         """Whether all began to move at once, this very tick. The next two show whether that is the camera."""
@@ -79,15 +81,17 @@ class Jolts:
         if not self.jolted:
             return particles
         steady = without_shake(particles, self._recent[-1] - self._usual.velocity)
-        return steady.slowed(DOUBT_OF_SHAKE * self._shake_speed)
+        error = self._ground_share * float(np.linalg.norm(self._usual.velocity))
+        return steady.slowed(min(DOUBT_OF_SHAKE * self._shake_speed, DOUBT_OF_GROUND * error))
 
     def _follow(self, common: CommonMotion, rate: float, crowds_share: float) -> None:
         """`crowds_share` of the change in velocity may be the crowd's own."""
-        usual = self._usual
+        usual, count_rate = self._usual, rate * (SHAKEN_COUNT_RATE if self._swing_ticks else 1)
+        self._ground_share = max(1 - usual.count / common.count, 0)
         self._usual = CommonMotion(
             usual.velocity + np.float32(rate * crowds_share) * (common.velocity - usual.velocity),
             usual.spread + rate / 4 * (common.spread - usual.spread),
-            usual.count + rate * (common.count - usual.count),
+            usual.count + count_rate * (common.count - usual.count),
         )
 
     def _jump(self, jolt: Floats) -> tuple[bool, bool]:

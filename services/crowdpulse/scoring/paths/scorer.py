@@ -31,6 +31,7 @@ STANDING_OVER_USUAL = 0.15
 # With fewer abnormal paths than this, what is fast is named a fast mover, not a surge.
 SURGE_SHARE = 0.35
 SURGE_PATHS = 3
+RUNNER_STRANGENESS = 0.2  # a hasty walker does not make a surge of a bicycle with two tracks on it
 
 DIRECTION_VALUES = np.array([pb.Direction.Value(f"DIRECTION_{name.upper()}") for name in DIRECTIONS])
 BODY_SPOTS_HEIGHTS = np.linspace(-0.1, 0.9, 16)
@@ -130,7 +131,8 @@ class PathsScorer:
 def _explain(verdicts: Verdicts) -> tuple[int, str]:
     abnormal = verdicts.abnormality > 0.5
     count, speeds = int(abnormal.sum()), verdicts.speed[abnormal]
-    if np.count_nonzero(verdicts.strangeness[abnormal]) >= max(SURGE_PATHS, SURGE_SHARE * len(abnormal)):
+    runners = np.count_nonzero(verdicts.strangeness[abnormal] >= RUNNER_STRANGENESS)
+    if runners >= max(SURGE_PATHS, SURGE_SHARE * len(abnormal)):
         who = f"{count} of {len(abnormal)} people followed"
         return pb.KIND_SURGE, f"{who} have abnormal paths, at {speeds.mean():.1f}x the usual speed"
     return pb.KIND_FAST_MOVER, f"something has an abnormal path, at {speeds.max():.1f}x the usual speed"
