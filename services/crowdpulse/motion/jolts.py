@@ -26,9 +26,9 @@ MAX_SPREAD_OF_USUAL = (1.6, 2.5)  # more in mid-sweep, when flow errs more
 FLOW_ERROR_SHARE = 0.07  # of the jolt
 MAX_SWEEP_SECONDS = 10.0
 STIRRED_GROUND_GROWTH = 1.4  # of the count of particles, which a crowd that starts to run raises more slowly
-DOUBT_OF_SHAKE = 0.3
 DOUBT_OF_GROUND = 1.5
 """Shaken ground moves too, but not with the crowd. So the common motion errs by its share of the crowd's flow."""
+DOUBT_OF_SHAKE = 0.3  # at most, as runners also add to the count of particles
 SHAKEN_COUNT_RATE = 0.05  # of the usual rate, as the count then includes the ground
 
 

@@ -29,7 +29,7 @@ class ViewWatch:
             self._doubt_ticks = DOUBT_TICKS
         if reading.blind_cause:
             return True
-        if reading.pair and self._doubt_ticks:
+        if reading.pair and (self._doubt_ticks or self.strange):
             self._check(reading.pair)
         if self._strange_seconds is not None:
             self._strange_seconds += elapsed_seconds
@@ -41,13 +41,11 @@ class ViewWatch:
     def _check(self, pair: Pair) -> None:
         recognised = self._views.current.landmarks.recognises(pair.cells, pair.change.cells)
         if recognised is None:
-            self._doubt_ticks -= 1
+            self._doubt_ticks = max(self._doubt_ticks - 1, 0)
         elif recognised or self._turned_back(pair):
-            self._doubt_ticks = 0
-        else:
-            self._doubt_ticks, self._strange_seconds = DOUBT_TICKS, self._strange_seconds or 0.0
-        if not self._doubt_ticks:
-            self._strange_seconds = None
+            self._doubt_ticks, self._strange_seconds = 0, None
+        elif self._strange_seconds is None:
+            self._strange_seconds = 0.0
 
     def _turned_back(self, pair: Pair) -> bool:
         for number, arrays in self._views.earlier.items():
