@@ -12,7 +12,9 @@ from crowdpulse.evaluation.accuracy import evaluate
 from crowdpulse.evaluation.robustness import Robustness
 from crowdpulse.gateway.links import in_process
 from crowdpulse.scoring.models import Models
-from crowdpulse.v1.gateway_pb2 import StreamSettings
+from crowdpulse.v1.gateway_pb2 import MODE_LIVE, StreamSettings
+from crowdpulse.video.sources import open_source
+from tests.scenes import events, states, watch
 
 TARGETS = json.loads(Path(__file__).with_name("targets.json").read_text())
 CASES = [
@@ -56,6 +58,14 @@ def test_ped2s_normal_clips_raise_nothing_when_left_out_of_learning(footage, con
     fused = evaluate(tmp_path / "labels.csv", StreamSettings(), connect).fused
     assert fused.normal_minutes > 2
     assert fused.false_events == 0
+
+
+@pytest.mark.parametrize("video", ["avenue/train10.mp4", "pets/s2l1.mp4"])
+def test_ordinary_footage_raises_nothing_on_a_camera_that_keeps_learning(footage, video):
+    with open_source(str(footage / video)) as source:
+        decisions = watch(source.frames(), mode=MODE_LIVE)
+    assert states(decisions, 20) == {"NORMAL"}
+    assert not events(decisions)
 
 
 def test_every_umn_escape_is_caught_at_five_frames_a_second(footage):

@@ -7,7 +7,7 @@ from crowdpulse.scoring.calibration import Calibration, Limits
 from crowdpulse.scoring.hosf.codebook import Codebook
 from crowdpulse.scoring.regions import regions_around
 from crowdpulse.scoring.reservoir import Reservoir
-from crowdpulse.scoring.smoothing import Majority, Sustained
+from crowdpulse.scoring.smoothing import Majority, Mostly, Sustained
 
 LIMITS = Limits(young_floor=2.0, mature_floor=1.0, peak_over_bulk=1.5)
 
@@ -58,6 +58,16 @@ def test_creep_is_bounded_once_settled():
 )
 def test_smoothing(smoother, values, expected):
     assert [smoother.update(value) for value in values] == expected
+
+
+@pytest.mark.parametrize("fps", [5, 10, 30])
+def test_a_level_held_for_most_of_a_window_counts_at_any_rate(fps):
+    mostly = Mostly(2.0)
+    values = [9] * (fps * 4 // 5) + [0] * 3 * fps + [2] * 2 * fps + [0] * 2 * fps
+    held = [mostly.update(value, 1 / fps) for value in values]
+    assert set(held) == {0, 2}
+    assert held.index(2) / fps == pytest.approx(4.8, abs=0.21)
+    assert held.count(2) / fps == pytest.approx(2, abs=0.21)
 
 
 def test_a_slow_tick_may_grow_but_not_leap():

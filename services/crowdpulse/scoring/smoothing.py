@@ -22,6 +22,28 @@ class Majority:
         return sorted(self._recent)[len(self._recent) // 2]
 
 
+class Mostly:
+    """What a statistic has reached for more than half of the last few seconds, whatever the tick rate."""
+
+    def __init__(self, seconds: float) -> None:
+        self._window_seconds = seconds
+        self._now_seconds = 0.0
+        self._recent: deque[tuple[float, float, float]] = deque()
+        """Each tick's value, length and end."""
+
+    def update(self, value: float, elapsed_seconds: float) -> float:
+        self._now_seconds += elapsed_seconds
+        if value > 0 and elapsed_seconds > 0:
+            self._recent.append((value, elapsed_seconds, self._now_seconds))
+        while self._recent and self._recent[0][2] <= self._now_seconds - self._window_seconds + 1e-6:
+            self._recent.popleft()
+        reached_seconds = 0.0
+        for level, seconds, _ in sorted(self._recent, reverse=True):
+            if (reached_seconds := reached_seconds + seconds) > self._window_seconds / 2:
+                return level
+        return 0.0
+
+
 class Sustained:
     """What a statistic has held for some ticks running. A camera that drops a frame doubles every speed for one."""
 

@@ -2,14 +2,16 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from crowdpulse.motion.records import Motion, Observation
 from crowdpulse.scoring.calibration import Calibrations, Limits
 from crowdpulse.scoring.interface import Finding
 from crowdpulse.scoring.place import explaining
-from crowdpulse.scoring.place.directions import DirectionMap
+from crowdpulse.scoring.place.directions import DirectionMap, come_far
 from crowdpulse.scoring.place.speed import crowd_excess, mover_speeds, patches_of
 from crowdpulse.scoring.regions import EXPLAIN_FROM
-from crowdpulse.scoring.smoothing import Sustained, allowed_growth
+from crowdpulse.scoring.smoothing import Mostly, Sustained, allowed_growth
 from crowdpulse.stage.interface import Arrays, Floats, StageSettings
 from crowdpulse.stage.learned import restore_parts, snapshot_parts
 from crowdpulse.stage.zones import covered, muting
@@ -21,6 +23,10 @@ LIMITS = {
     "people_against": Limits(young_floor=2.2, mature_floor=1.2, peak_over_bulk=3.0),
 }
 HELD_TICKS = {"crowd_excess": 2, "mover_speed": 3, "people_against": 2}  # a swinging leg is fast for two
+AGAINST_WINDOW_SECONDS = 1.5
+"""People who are distant or often hidden cannot be followed far, so they count once they have kept on for a while."""
+LEAST_PEOPLE_AGAINST = (2.1, LIMITS["people_against"].mature_floor)
+"""To raise an alarm against a flow that only a few have walked, however long it was watched; and an established one."""
 MOVER_SUSPECT_FROM = 0.8
 """Below this a mover's score falls steeply: any walker is half way to the level, which is no sign of anything."""
 
@@ -41,10 +47,12 @@ class PlaceScorer:
         self._directions = DirectionMap()
         self._calibrations = Calibrations(LIMITS)
         self._sustained = {name: Sustained(ticks) for name, ticks in HELD_TICKS.items()}
+        self._kept_against = Mostly(AGAINST_WINDOW_SECONDS)
 
     def score(self, observation: Observation) -> tuple[Finding, PlaceLesson]:
         motion = observation.motion
         if len(motion.particles) == 0:
+            self._kept_against.update(0.0, motion.elapsed_seconds)
             scores, lesson = self._scored(dict.fromkeys(LIMITS, 0.0), motion)
             return Finding(max(scores.values())), lesson
         patches = patches_of(motion)
@@ -53,7 +61,7 @@ class PlaceScorer:
         now = {
             "crowd_excess": crowd_excess(patches, self._unmuted(motion.crowd, motion, KIND_SURGE)),
             "mover_speed": float(movers.max(initial=0)),
-            "people_against": float(motion.people @ against),
+            "people_against": self._people_against(motion, against),
         }
         scores, lesson = self._scored(now, motion)
         if (score := max(scores.values())) < self._explain_from:
@@ -62,6 +70,12 @@ class PlaceScorer:
             return explaining.counterflow(motion, against, score), lesson
         return explaining.too_fast(motion, patches, movers, score), lesson
 
+    def _people_against(self, motion: Motion, against: Floats) -> float:
+        kept_on = self._kept_against.update(float(motion.people @ against), motion.elapsed_seconds)
+        return max(
+            float(motion.people @ (against * come_far(motion))), self._directions.established * kept_on
+        )
+
     def _scored(self, now: dict[str, float], motion: Motion) -> tuple[dict[str, float], PlaceLesson]:
         growth = {"crowd_excess": allowed_growth(motion.span_seconds)}  # the others do not rest near 0
         statistics = {
@@ -69,6 +83,8 @@ class PlaceScorer:
         }
         scores = self._calibrations.scores(statistics)
         scores["mover_speed"] *= min(scores["mover_speed"] / MOVER_SUSPECT_FROM, 1) ** 3
+        least = float(np.interp(self._directions.established, (0, 1), LEAST_PEOPLE_AGAINST))
+        scores["people_against"] = min(scores["people_against"], statistics["people_against"] / least)
         return scores, PlaceLesson(motion, statistics)
 
     def _unmuted(self, values: Floats, motion: Motion, kind: int) -> Floats:
