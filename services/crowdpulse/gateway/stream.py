@@ -56,10 +56,13 @@ class CameraStream:
         self._lagged_normal = deque([False] * VERDICT_LAG_TICKS)
         self.keeper = Keeper(settings, self.plan, save, save_patience_seconds)
 
-    def judge(self, frames: Iterable[pb.Frame], stale: int = 0) -> Iterator[decisions.Decision]:
+    def judge(
+        self, frames: Iterable[pb.Frame], stale: int = 0, behind: bool = False
+    ) -> Iterator[decisions.Decision]:
         """A decision for each frame. Frames are read up to a second ahead, so pass a live source's as they come.
 
         If a frame is bad, those before it get their decisions first. The first `stale` frames are not analysed.
+        A stream that is `behind` analyses only its newest tick: evenly spaced ticks show more than pairs with gaps.
         """
         batch: list[Arrival] = []
         ticks = 0
@@ -69,13 +72,16 @@ class CameraStream:
                 ticks += arrival.picture is not None
                 if ticks == VERDICT_LAG_TICKS or len(batch) == MAX_BATCH_FRAMES:
                     full, batch, ticks = batch, [], 0
-                    yield from self._decide(full)
+                    yield from self._decide(full, behind)
         except CrowdpulseError:
-            yield from self._decide(batch)
+            yield from self._decide(batch, behind)
             raise
-        yield from self._decide(batch)
+        yield from self._decide(batch, behind)
 
-    def _decide(self, batch: list[Arrival]) -> list[decisions.Decision]:
+    def _decide(self, batch: list[Arrival], behind: bool) -> list[decisions.Decision]:
+        if behind:
+            for older in [arrival for arrival in batch if arrival.picture is not None][:-1]:
+                older.handling, older.picture = decisions.HANDLING_SKIPPED, None
         views = [(self._tick(a), View(a.picture)) for a in batch if a.picture is not None]
         analyses = iter(self._pipeline.analyse(views) if views else ())
         decided = [self._decision(arrival, analyses) for arrival in batch]

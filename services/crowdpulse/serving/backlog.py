@@ -14,6 +14,7 @@ from crowdpulse.v1 import gateway_pb2 as pb
 
 FRESH_SECONDS = 0.15
 """A live picture is stale once one this much newer waits behind it. Two ticks may wait, as networks jitter."""
+BEHIND_SECONDS = 0.3  # with a shorter wait it is better to take two ticks at once, which costs less for each
 MAX_WAITING_BYTES = {False: 4 * 2**20, True: 64 * 2**20}
 """By whether the stream is live, which must see past its fresh pictures, however large, to find them stale."""
 MAX_WAITING_FRAMES = {False: MAX_BATCH_FRAMES, True: MAX_REQUEST_FRAMES}
@@ -25,6 +26,8 @@ class Batch:
     stale: int
     """How many of the first frames are to be skipped."""
     arrived_at: float
+    behind: bool
+    """Whether live frames have waited long for the gateway. A burst that is taken at once has not."""
 
 
 class Backlog(Inbox[pb.WatchRequest]):
@@ -77,9 +80,9 @@ class Backlog(Inbox[pb.WatchRequest]):
         with self._changed:
             if not self._wait():
                 return None
-            batch = Batch(
-                self._stale + [frame for frame, _ in self._fresh], len(self._stale), self._arrived_at
-            )
+            frames = self._stale + [frame for frame, _ in self._fresh]
+            behind = self._live and time.monotonic() - self._arrived_at > BEHIND_SECONDS
+            batch = Batch(frames, len(self._stale), self._arrived_at, behind)
             self._stale, self._fresh, self._fresh_bytes = [], deque(), 0
             return batch
 

@@ -34,7 +34,7 @@ class Responder:
             decisions: list[Decision] = []
             try:
                 for decision in self._stream.judge(
-                    batch.frames[start : start + MAX_BATCH_FRAMES], batch.stale - start
+                    batch.frames[start : start + MAX_BATCH_FRAMES], batch.stale - start, batch.behind
                 ):
                     decisions.append(decision)
             except InputError:
