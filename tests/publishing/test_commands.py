@@ -102,6 +102,7 @@ def test_a_profiles_life(store):
         ("models import grid {tmp}/absent", "absent cannot be read"),
         ("models export grid {tmp}/absent/file", "file cannot be written"),
         ("profiles reset gate", "no profile gate"),
+        ("profiles rollback gate", "no profile gate"),
         ("train hosf", "no method 'hosf' to train"),
         ("train grid --held-out simulated", "names the set for --promote"),
         ("train grid --promote --output {tmp}/file", "Leave out one"),
@@ -113,6 +114,34 @@ def test_slips_are_refused_and_change_nothing(folder, tmp_path, arguments, messa
     with pytest.raises(InputError, match=message):
         command(folder, *(word.format(tmp=tmp_path) for word in arguments.split()))
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("arguments", ["models export grid", "train grid --quick --output"])
+def test_a_model_is_not_written_over_another_kind_of_file(folder, tmp_path, arguments):
+    (file := tmp_path / "labels.csv").write_text("video,camera")
+    with pytest.raises(InputError, match="would be overwritten"):
+        command(folder, *arguments.split(), file)
+    assert file.read_text() == "video,camera"
+
+
+@pytest.mark.parametrize("old", [b"", encode(Artifact())], ids=["empty", "a model"])
+def test_a_model_replaces_a_model_or_an_empty_file(folder, tmp_path, old):
+    (file := tmp_path / "grid.model").write_bytes(old)
+    command(folder, "models", "export", "grid", file)
+    assert file.read_bytes() == encode(packaged_model("grid", "default").artifact)
+
+
+@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize(
+    "data",
+    [b"a video", encode(Artifact())[:-1], encode(Artifact())],
+    ids=["another kind", "truncated", "a misfit"],
+)
+def test_a_bad_import_is_not_told_to_roll_back(folder, tmp_path, name, data):
+    (tmp_path / "bad").write_bytes(data)
+    with pytest.raises(InputError, match=f"bad .*(Give a {name} model|train {name})") as caught:
+        command(folder, "models", "import", name, tmp_path / "bad")
+    assert "Roll" not in str(caught.value)
 
 
 def changed(method, name, change):

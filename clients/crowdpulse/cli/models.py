@@ -117,18 +117,29 @@ def export(reference: Reference, file: File, store: options.Store = None) -> Non
     """Write a model, with its manifest, to one file."""
     from crowdpulse.artifacts import encode
 
+    check_model_output(file)
     write_model(file, encode(_find(reference, store).artifact))
 
 
 @app.command("import")
 def import_model(name: Name, file: File, store: options.Store = None) -> None:
     """Publish a model's file as a candidate, if it is whole and fits its scorer, and print its version."""
-    from crowdpulse.artifacts import Store, decode
+    from crowdpulse.artifacts import BadArtifactError, Store, decode
     from crowdpulse.scoring.models import Model, check_model, method_and_preset
 
     shelf, (method, preset) = Store(store).models, method_and_preset(name)
-    artifact = decode(_read_model(file), str(file))
-    check_model(method, preset, Model(str(file), artifact))
+    data = _read_model(file)
+    try:
+        artifact = decode(data, str(file))
+        check_model(method, preset, Model(str(file), artifact))
+    except InputError as error:
+        cause, advised, _ = str(error).rpartition(". Roll ")
+        if not advised:
+            raise
+        # Rolling back is for a version in the store, which this never became.
+        raise BadArtifactError(
+            f"{cause}. Give a {name} model, as models export or train --output writes it."
+        ) from None
     print(shelf.publish(name, artifact))
 
 
@@ -140,6 +151,21 @@ def gated_promotion(store: "Store", name: str, number: int, held_out: "HeldOutSe
     use_one_thread()
     with terminal.steps() as progress:
         promote_if_no_worse(store, name, number, held_out, progress, terminal.note)
+
+
+def check_model_output(file: Path) -> None:
+    """A slip such as `--output labels.csv` must not cost that file, nor a bad path a training."""
+    from crowdpulse.artifacts.format import MAGIC
+    from crowdpulse.cli.destinations import check_writable
+    from crowdpulse.video.writer import writing_to
+
+    check_writable(file)
+    if not file.is_file():
+        return
+    with writing_to(file), file.open("rb") as opened:
+        start = opened.read(len(MAGIC))
+    if not MAGIC.startswith(start):
+        raise InputError(f"{file} is not a model, and would be overwritten. Choose another path.")
 
 
 def write_model(file: Path, data: bytes) -> None:

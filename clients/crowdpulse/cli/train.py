@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from crowdpulse.cli import options
-from crowdpulse.cli.models import gated_promotion, write_model
+from crowdpulse.cli.models import check_model_output, gated_promotion, write_model
 from crowdpulse.cli.options import flag, option
 from crowdpulse.errors import InputError
 
@@ -73,8 +73,7 @@ def train(
 def _check_output(output: Path, promote: bool) -> None:
     if promote:
         raise InputError("--output publishes nothing for --promote to promote. Leave out one of the two.")
-    if output.is_dir() or not output.parent.is_dir():
-        raise InputError(f"{output} cannot be written. Give a file's name, in a folder that exists.")
+    check_model_output(output)
 
 
 def _gate(promote: bool, held_out: str | None, data: Path | None) -> "HeldOutSet | None":

@@ -104,6 +104,8 @@ class Shelf:
 
         def change(pointer: Pointer) -> Pointer:
             if len(pointer.history) < 2:
+                if not self._has_default:
+                    self._check_exists(name)
                 raise InputError(f"There is no earlier version of {self._label(name)} to roll back to.")
             return replace(pointer, history=pointer.history[:-1])
 
@@ -111,8 +113,7 @@ class Shelf:
 
     def reset(self, name: str) -> None:
         """Leaves no version current, and deletes none."""
-        if not self.versions(name):
-            raise InputError(f"The store has no {self._label(name)}. Check the name and the store.")
+        self._check_exists(name)
         self._pointers(name).update(lambda pointer: _pointing_at(pointer, None), mend=True)
 
     def prune(self, name: str, keep: int) -> None:
@@ -130,6 +131,10 @@ class Shelf:
         for version in versions:
             if not pointer.keeps(version):
                 files.delete(version)
+
+    def _check_exists(self, name: str) -> None:
+        if not self.versions(name):
+            raise InputError(f"The store has no {self._label(name)}. Check the name and the store.")
 
     def _read(self, name: str, version: int) -> Artifact:
         data = self._versions(name).read(version)
