@@ -9,6 +9,7 @@ from typer.testing import CliRunner
 from crowdpulse.cli.main import app
 from crowdpulse.cli.options import method_names
 from crowdpulse.errors import InputError
+from crowdpulse.serving.running import stage_targets
 
 
 @pytest.fixture
@@ -57,6 +58,11 @@ def test_models_are_named_in_any_case_and_as_they_are_printed(typed, tmp_path, m
 def test_a_method_is_named_in_any_case(typed, command):
     with pytest.raises(InputError, match="no method 'nothing'"):
         typed(f"{command} Nothing")
+
+
+def test_a_stage_is_named_in_any_case():
+    targets = stage_targets(["Motion=A:1", "motion=b:1", "FEATURES=c:1", "MuST=d:1"], ())
+    assert targets == {"motion": "A:1,b:1", "features": "c:1", "must": "d:1"}
 
 
 def test_an_empty_store_is_named(typed, tmp_path):

@@ -86,7 +86,7 @@ def serve(
     from crowdpulse.serving.running import Runner, stage_targets
     from crowdpulse.stage.threads import use_one_thread
 
-    name = catalogue.known((service or catalogue.GATEWAY).lower(), catalogue.SERVICES)
+    name = catalogue.known(service or catalogue.GATEWAY, catalogue.SERVICES)
     address = Address.parse(listen) if listen else catalogue.default_address(name)
     usual_metrics = catalogue.ANY_PORT if listen else catalogue.default_metrics_address(name)
     security = Security(token, tls, tls_ca or (None if tls else tls_cert), insecure)

@@ -24,9 +24,10 @@ FIRST_METRICS_PORT = 9451
 
 
 def known(name: str, choices: tuple[str, ...]) -> str:
-    if name not in choices:
+    """The choice that `name` spells, in any case."""
+    if name.lower() not in choices:
         raise InputError(f"There is no service {reprlib.repr(name)}. Choose from {', '.join(choices)}.")
-    return name
+    return name.lower()
 
 
 def stages_for(methods: Iterable[str] = ()) -> tuple[str, ...]:

@@ -129,8 +129,8 @@ def stage_targets(pairs: Sequence[str], stages: Sequence[str]) -> dict[str, str]
     if not pairs:
         return {name: str(catalogue.default_address(name)) for name in stages}
     targets: dict[str, str] = {}
-    for name, _, target in (pair.partition("=") for pair in pairs):
-        catalogue.known(name, catalogue.STAGES)
+    for typed, _, target in (pair.partition("=") for pair in pairs):
+        name = catalogue.known(typed, catalogue.STAGES)
         targets[name] = f"{targets[name]},{target}" if name in targets else target
     if not {MOTION, FEATURES} < targets.keys():
         raise InputError(
