@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from crowdpulse.client import AsyncClient, Client
-from crowdpulse.errors import InputError, UnavailableError
+from crowdpulse.errors import CrowdpulseError, InputError, UnavailableError
 from crowdpulse.serving.cluster import metric
 from crowdpulse.serving.processes import ServiceProcess
 from crowdpulse.v1 import decision_pb2 as pb
@@ -99,6 +99,10 @@ def test_a_checkpoint_resumes_in_a_new_stream(client):
         ((np.zeros((240, 320, 4), np.uint8), 5), r"\(240, 320, 4\)"),
         ((np.zeros((0, 0), np.uint8), 5), r"\(0, 0\)"),
         ((None, 5), "cannot be sent"),
+        ((np.zeros((240, 320), np.uint8), None), "number of seconds"),
+        ((np.zeros((240, 320), np.uint8), datetime.now(UTC)), "number of seconds"),
+        (np.zeros((240, 320), np.uint8), r"\(picture, seconds\) pairs"),
+        (None, r"\(picture, seconds\) pairs"),
         ((np.zeros((240, 320), np.uint8), np.nan), "Frame 6 .* finite"),
     ],
 )
@@ -108,6 +112,25 @@ def test_a_bad_frame_raises_after_the_decisions_before_it(client, bad, says):
         assert [next(decisions) for _ in range(6)] == expected()[:6]
         with pytest.raises(InputError, match=says):
             next(decisions)
+
+
+def test_a_time_of_the_wrong_type_is_refused_and_the_stream_goes_on(client):
+    picture, seconds = pictures()[0]
+    with client.watch(**SETTINGS) as stream:
+        with pytest.raises(InputError, match="Give a datetime"):
+            stream.send(picture, seconds, time.time())
+        with pytest.raises(InputError, match="number of seconds"):
+            stream.send_offline("unplugged", None)
+        assert list(stream.decide(pictures()[:2])) == expected()[:2]
+
+
+def test_a_stage_is_not_taken_for_a_gateway():
+    with (
+        ServiceProcess("place") as stage,
+        Client(stage.address) as client,
+        pytest.raises(CrowdpulseError, match="another kind of service"),
+    ):
+        client.watch()
 
 
 def test_no_gateway_is_said_at_once():

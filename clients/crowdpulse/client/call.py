@@ -39,6 +39,8 @@ def translated(error: grpc.RpcError, where: str) -> CrowdpulseError:
     code, details = error.code(), PREAMBLE.sub("", (error.details() or "").partition("\n")[0])
     if code == Code.INVALID_ARGUMENT:
         return InputError(details)
+    if code == Code.UNIMPLEMENTED:  # gRPC says only "Method not found!"
+        details = "another kind of service answers there. Check the address."
     if code in WORTH_RETRYING:
         return BrokenCallError(code, f"{where}: {details}")
     return CrowdpulseError(f"{where}: {details}")

@@ -1,5 +1,6 @@
 """One camera's stream to a gateway."""
 
+import reprlib
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from typing import Self
@@ -39,7 +40,7 @@ class Stream:
 
     def send_offline(self, reason: str, time_seconds: float) -> None:
         """Says that the source has no picture, which gets a blind decision."""
-        self._connection.send([pb.Frame(time_seconds=time_seconds, offline_reason=reason)])
+        self._connection.send([pb.Frame(time_seconds=_seconds(time_seconds), offline_reason=str(reason))])
 
     def finish(self) -> None:
         """Says that no more frames will come, so that iterating ends after the last decision."""
@@ -69,7 +70,7 @@ class Stream:
 
     def decide(self, pictures: Iterable[tuple[Picture, float]]) -> Iterator[Decision]:
         """A decision for each picture and its time in seconds."""
-        return self.judge(self._encoded(picture, seconds, None) for picture, seconds in pictures)
+        return self.judge(self._encoded(picture, seconds, None) for picture, seconds in map(_pair, pictures))
 
     def judge(self, frames: Iterable[pb.Frame]) -> Iterator[Decision]:
         """A decision for each message. If a frame is bad, those before it get their decisions first."""
@@ -120,8 +121,12 @@ class Stream:
                 f"A picture of {picture.dtype} and shape {picture.shape} cannot be sent. "
                 "Give uint8, as (height, width) for grey or (height, width, 3) for RGB."
             )
+        if not isinstance(capture_time, datetime | None):
+            raise InputError(
+                f"A capture_time of {reprlib.repr(capture_time)} cannot be sent. Give a datetime."
+            )
         captured = capture_time and capture_time.astimezone(UTC)  # protobuf would take local time for UTC
-        return self._encoder.encode(ArrayFrame(time_seconds, captured, picture))
+        return self._encoder.encode(ArrayFrame(_seconds(time_seconds), captured, picture))
 
     def close(self) -> None:
         """Waits for the gateway to answer what was sent and save the profile. Raises if it then fails."""
@@ -146,3 +151,23 @@ class Stream:
             self.close()
         else:
             self.cancel()
+
+
+def _pair(item: tuple[Picture, float]) -> tuple[Picture, float]:
+    try:
+        picture, seconds = item
+    except (TypeError, ValueError):
+        raise InputError(
+            f"decide cannot take a lone {type(item).__name__}. Give (picture, seconds) pairs."
+        ) from None
+    return picture, seconds
+
+
+def _seconds(time: float) -> float:
+    """protobuf would take None for 0, and the stream's clock would never run."""
+    try:
+        return float(time)
+    except (TypeError, ValueError):
+        raise InputError(
+            f"A time of {reprlib.repr(time)} cannot be sent. Give a number of seconds."
+        ) from None
