@@ -19,7 +19,7 @@ from crowdpulse.stage.interface import StageSettings, Tick
 from crowdpulse.training.jobs import Job, reproduce, train
 from crowdpulse.training.must.examples import crowd_patch, gather
 from crowdpulse.training.must.mixing import mixed
-from crowdpulse.training.must.recipe import RECIPES
+from crowdpulse.training.must.recipe import RECIPES, recipe_for
 from crowdpulse.training.must.replaying import Replay
 from crowdpulse.training.must.train import train_on
 from crowdpulse.v1.gateway_pb2 import StreamSettings
@@ -125,6 +125,11 @@ def test_own_footage(tmp_path):
     empty = simulated.film(Scenario(seconds=1, fps=10, people=0), tmp_path / "empty.mp4")
     with pytest.raises(InputError, match="Too little moves"):
         train("must", Job(data=empty))
+
+
+def test_a_quick_run_takes_footage_that_a_full_one_takes(footage):
+    job = Job(data=footage / "umn" / "lawn1.mp4", quick=True)
+    assert gather(recipe_for(job, "default"), job).speeds.max() > 1
 
 
 @pytest.mark.parametrize(

@@ -94,7 +94,10 @@ QUICK_CLIP_SECONDS = {DEFAULT.name: 5.0, PAPER.name: 0.13}  # for the paper's, t
 def recipe_for(job: Job, preset: str) -> Recipe:
     recipe = RECIPES[preset]
     if job.quick:
-        recipe = replace(recipe, clips=2, epochs=1, clip_seconds=QUICK_CLIP_SECONDS[preset])
+        # A real camera's pace is seldom learned from a short clip, and its footage would then be refused.
+        whole_clips = job.data is not None and recipe.learns_speed
+        clip_seconds = recipe.clip_seconds if whole_clips else QUICK_CLIP_SECONDS[preset]
+        recipe = replace(recipe, clips=2, epochs=1, clip_seconds=clip_seconds)
     options = Options("must", job.options, list(OPTION_RANGES), OPTION_RANGES)
     return replace(
         recipe, clips=options.count("clips", recipe.clips), epochs=options.count("epochs", recipe.epochs)
