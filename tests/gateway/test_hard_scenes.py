@@ -63,6 +63,13 @@ def test_large_people_who_shuffled_may_walk_off(seed, mode):
     assert states(watch(filmed(scenario), mode=mode), 11) == {"NORMAL"}
 
 
+@pytest.mark.parametrize(("seed", "heading_degrees"), [(46210, 96), (46222, 261)])
+def test_a_surge_along_a_low_cameras_line_of_sight_is_caught(seed, heading_degrees):
+    corridor = {"normal": Behaviour.ONE_WAY, "tilt_degrees": 13, "person_pixels": 51}
+    (event,) = events(watch(clip(Behaviour.SURGE, seed=seed, heading_degrees=heading_degrees, **corridor)))
+    assert ONSET_SECONDS <= event.start_seconds <= ONSET_SECONDS + 1
+
+
 def test_a_long_wait_does_not_lower_a_live_cameras_pace():
     walking, standing = clip(), clip(normal=Behaviour.STANDING)
     waiting = [*standing, *standing[::-1]] * 5

@@ -13,7 +13,7 @@ HEIGHT_CELLS = 10.0
         ((0.7, 0), 1.0, True),
         ((0.7, 0), 0.2, False),
         ((0.2, 0), 2.0, False),
-        ((0, 0.2), 2.0, True),
+        ((0, 0.2), 0.8, True),
         ((0, 0.2), 0.6, False),
     ],
     ids=["a walk", "swaying", "a slow queue", "a walk towards a low camera", "a shuffle"],

@@ -8,11 +8,13 @@ from crowdpulse.stage.interface import Arrays, Floats
 TRAVEL_HEIGHTS = 0.5
 PACE = 0.45
 """Body heights per second. People shuffle as far, or sway as fast, but seldom both."""
+FORESHORTENED_TRAVEL_HEIGHTS = 0.7
+FORESHORTENED_PACE = 0.15
+"""Up or down the picture: a low camera sees people who walk to it or away from it keep going, but slowly."""
 SHUFFLED_SHARE = 0.05  # of all steps: even in a standing crowd, a few pass for a walk
 SURE_WALKED = (0.1, 0.45)
 """Body heights, summed over people."""
 
-FAR_TRAVEL_HEIGHTS = 1.5  # a low camera sees people who walk to it or away from it go far, but slowly
 WALKING_SHARE = 0.1  # of those who move
 PROVING_SECONDS = 300.0
 """Of walking, if it first comes after learning. The pace, and each method's normal, must outgrow the shuffling."""
@@ -21,10 +23,16 @@ COLUMN_BANDS = 10
 HEIGHTS_CELLS = np.geomspace(2, 40, 24)
 
 
-def anybody_walks(motion: Motion) -> bool:
-    walks = (motion.travel >= TRAVEL_HEIGHTS) & (motion.particles.speed >= PACE * motion.body_height)
+def tallest_walker(motion: Motion) -> Floats:
+    """(n,), in cells: the tallest body for which each particle's motion is a walk."""
+    way, speed = motion.travel * motion.body_height, motion.particles.speed
     across, down = np.abs(motion.particles.velocity).T
-    walks |= (motion.travel >= FAR_TRAVEL_HEIGHTS) & (down > across)
+    foreshortened = np.minimum(way / FORESHORTENED_TRAVEL_HEIGHTS, speed / FORESHORTENED_PACE) * (down > across)
+    return np.asarray(np.maximum(np.minimum(way / TRAVEL_HEIGHTS, speed / PACE), foreshortened), np.float32)
+
+
+def anybody_walks(motion: Motion) -> bool:
+    walks = tallest_walker(motion) >= motion.body_height
     return bool(motion.people @ walks >= max(WALKING_SHARE * motion.people.sum(), MIN_MOVING_PEOPLE))
 
 
@@ -41,11 +49,10 @@ class Walking:
 
     def learn(self, motion: Motion) -> None:
         particles = motion.particles
-        tallest = np.minimum(motion.travel * motion.body_height / TRAVEL_HEIGHTS, particles.speed / PACE)
         at = (
             particles.rows,
             particles.cols * COLUMN_BANDS // particles.grid_cols,
-            HEIGHTS_CELLS[1:].searchsorted(tallest),
+            HEIGHTS_CELLS[1:].searchsorted(tallest_walker(motion)),
         )
         np.add.at(self._distance_cells, at, motion.span_seconds * particles.speed.astype(np.float64))
 
