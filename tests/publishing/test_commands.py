@@ -137,11 +137,10 @@ def test_a_model_replaces_a_model_or_an_empty_file(folder, tmp_path, old):
     [b"a video", encode(Artifact())[:-1], encode(Artifact())],
     ids=["another kind", "truncated", "a misfit"],
 )
-def test_a_bad_import_is_not_told_to_roll_back(folder, tmp_path, name, data):
+def test_a_bad_import_is_told_to_make_the_model_again(folder, tmp_path, name, data):
     (tmp_path / "bad").write_bytes(data)
-    with pytest.raises(InputError, match=f"bad .*(Give a {name} model|train {name})") as caught:
+    with pytest.raises(InputError, match=f"bad .*(Make it again|Train it again|train {name})"):
         command(folder, "models", "import", name, tmp_path / "bad")
-    assert "Roll" not in str(caught.value)
 
 
 def changed(method, name, change):

@@ -124,22 +124,12 @@ def export(reference: Reference, file: File, store: options.Store = None) -> Non
 @app.command("import")
 def import_model(name: Name, file: File, store: options.Store = None) -> None:
     """Publish a model's file as a candidate, if it is whole and fits its scorer, and print its version."""
-    from crowdpulse.artifacts import BadArtifactError, Store, decode
+    from crowdpulse.artifacts import Store, decode
     from crowdpulse.scoring.models import Model, check_model, method_and_preset
 
     shelf, (method, preset) = Store(store).models, method_and_preset(name)
-    data = _read_model(file)
-    try:
-        artifact = decode(data, str(file))
-        check_model(method, preset, Model(str(file), artifact))
-    except InputError as error:
-        cause, advised, _ = str(error).rpartition(". Roll ")
-        if not advised:
-            raise
-        # Rolling back is for a version in the store, which this never became.
-        raise BadArtifactError(
-            f"{cause}. Give a {name} model, as models export or train --output writes it."
-        ) from None
+    artifact = decode(_read_model(file), str(file))
+    check_model(method, preset, Model(str(file), artifact))
     print(shelf.publish(name, artifact))
 
 

@@ -73,4 +73,4 @@ def _checked_body(data: bytes, name: str) -> bytes:
 
 
 def _damaged(name: str, cause: str) -> BadArtifactError:
-    return BadArtifactError(f"{name} {cause}. Roll back to an earlier version, or make it again.")
+    return BadArtifactError(f"{name} {cause}. Make it again, or roll back if it is in use.")

@@ -27,7 +27,9 @@ def tallest_walker(motion: Motion) -> Floats:
     """(n,), in cells: the tallest body for which each particle's motion is a walk."""
     way, speed = motion.travel * motion.body_height, motion.particles.speed
     across, down = np.abs(motion.particles.velocity).T
-    foreshortened = np.minimum(way / FORESHORTENED_TRAVEL_HEIGHTS, speed / FORESHORTENED_PACE) * (down > across)
+    foreshortened = np.minimum(way / FORESHORTENED_TRAVEL_HEIGHTS, speed / FORESHORTENED_PACE) * (
+        down > across
+    )
     return np.asarray(np.maximum(np.minimum(way / TRAVEL_HEIGHTS, speed / PACE), foreshortened), np.float32)
 
 

@@ -80,7 +80,7 @@ def check_model(method: str, preset: str, model: Model) -> Model:
     if not fits:
         raise BadArtifactError(
             f"The model {model.version} does not fit the {method} scorer: its arrays have the wrong names, "
-            "shapes or values. Roll back to an earlier version, or train it again."
+            "shapes or values. Train it again, or roll back if it is in use."
         )
     return model
 

@@ -43,5 +43,5 @@ class Card:
 
 def unusable(model: Model, cause: str) -> InputError:
     return InputError(
-        f"The model {model.version} cannot be used: {cause}. Roll it back, or run: crowdpulse train must"
+        f"The model {model.version} cannot be used: {cause}. Roll back if it is in use, or run: crowdpulse train must"
     )
