@@ -43,3 +43,11 @@ def test_the_token_is_never_shown():
     with pytest.raises(InputError) as refusal:
         Security("hunter2\n")
     assert "hunter2" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("typed", "port"), [("8080", 8080), (":9000", 9000), ("99999", 50051), ("gate", 50051)]
+)
+def test_a_port_alone_is_shown_with_a_host(typed, port):
+    with pytest.raises(InputError, match=f"such as 127.0.0.1:{port}"):
+        Address.parse(typed)

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from crowdpulse.errors import InputError, UnavailableError
 
 HOST_AND_PORT = re.compile(r"(?:\[([0-9A-Fa-f:.]+)\]|([A-Za-z0-9_.-]+)):([0-9]{1,5})")
+PORT_ALONE = re.compile(r":?[1-5]?[0-9]{1,4}")
 MAX_PORT = 65535
 
 
@@ -21,8 +22,9 @@ class Address:
     def parse(text: str) -> "Address":
         match = HOST_AND_PORT.fullmatch(text.strip())
         if match is None or int(match[3]) > MAX_PORT:
+            port = text.strip().lstrip(":") if PORT_ALONE.fullmatch(text.strip()) else 50051
             raise InputError(
-                f"{reprlib.repr(text)} is not an address. Give HOST:PORT, such as 127.0.0.1:50051."
+                f"{reprlib.repr(text)} is not an address. Give HOST:PORT, such as 127.0.0.1:{port}."
             )
         return Address(match[1] or match[2], int(match[3]))
 
