@@ -1,6 +1,7 @@
 """`watch` on a live camera, `site --check`, and a site on a gateway."""
 
 import json
+import re
 import signal
 import subprocess
 import sys
@@ -67,7 +68,8 @@ def test_watch_tells_of_a_live_event_as_it_happens_and_ends_cleanly(way, request
     )
     assert " in Hall" in report
     assert "interrupted" not in report
-    assert "s3c" not in output + errors + report
+    text = re.sub(r"data:image/jpeg;base64,[A-Za-z0-9+/=]+", "", report)  # a snapshot can spell anything
+    assert "s3c" not in output + errors + text
     assert [line["frame_index"] for line in lines] == list(range(len(lines)))
     assert store.profiles.current(way) > 1
 
